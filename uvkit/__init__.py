@@ -1,0 +1,20 @@
+"""uvkit: a rigged, textured 3D head from one photo."""
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from uvkit.apis import Reconstructor
+
+__version__ = "0.1.0"
+__all__ = ["Reconstructor", "__version__"]
+
+
+def __getattr__(name: str) -> Any:
+    # Importing torch takes a second or more, and `uvkit --help` does not need it.
+    from importlib import import_module
+
+    if name == "Reconstructor":
+        return import_module("uvkit.apis").Reconstructor
+    if name in {"errors", "interfaces", "registry", "structures"}:
+        return import_module(f"uvkit.{name}")
+    raise AttributeError(f"module 'uvkit' has no attribute {name!r}")

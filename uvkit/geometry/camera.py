@@ -1,0 +1,57 @@
+"""Pinhole cameras and head poses. docs/formats.md defines the frames."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from scipy.spatial.transform import Rotation
+from torch import Tensor
+
+from uvkit.structures import Camera
+
+FACING = np.diag([1.0, -1.0, -1.0])  # R of an upright head that looks into the lens
+_POSE_SIGNS = np.array([-1.0, -1.0, 1.0])
+
+
+def project(vertices: Tensor, camera: Camera) -> Tensor:
+    """Head-frame points (B, V, 3) as pixel x, pixel y and depth."""
+    points = torch.baddbmm((camera.K @ camera.t[..., None]).mT, vertices, (camera.K @ camera.R).mT)
+    return torch.cat([points[..., :2] / points[..., 2:], points[..., 2:]], -1)
+
+
+def intrinsics(focal_px: Tensor, size: Sequence[int]) -> Tensor:
+    """K (B, 3, 3) with square pixels and the principal point in the middle of a (height, width) picture."""
+    K = torch.eye(3, dtype=focal_px.dtype).repeat(len(focal_px), 1, 1)
+    K[:, 0, 0] = K[:, 1, 1] = focal_px
+    K[:, 0, 2], K[:, 1, 2] = (size[1] - 1) / 2, (size[0] - 1) / 2
+    return K
+
+
+def warp_camera(camera: Camera, affine: Tensor) -> Camera:
+    """The camera of a picture that was warped by `affine` (B, 2, 3)."""
+    return Camera(torch.cat([affine.to(camera.K) @ camera.K, camera.K[:, 2:]], 1), camera.R, camera.t)
+
+
+def rotation_from_pose(pose_deg: Tensor) -> Tensor:
+    """R (B, 3, 3) of a head on the optical axis with the given yaw, pitch and roll (B, 3)."""
+    turn = Rotation.from_euler("yxz", pose_deg.numpy() * _POSE_SIGNS, degrees=True)
+    return torch.from_numpy(turn.as_matrix() @ FACING).to(pose_deg)
+
+
+def pose_deg(camera: Camera) -> Tensor:
+    """Yaw, pitch and roll (B, 3) against the line of sight, so that a head's place in the picture does not matter.
+
+    Positive yaw turns the nose to the picture's right, pitch raises it, and roll is clockwise.
+    """
+    sight = torch.nn.functional.normalize(camera.t.double(), dim=1).numpy()
+    axis = np.cross(sight, [0.0, 0.0, 1.0])
+    to_axis = Rotation.from_rotvec(axis / np.sinc(np.arccos(sight[:, 2:].clip(-1, 1)) / np.pi))
+    turn = to_axis * Rotation.from_matrix(camera.R.double().numpy() @ FACING)
+    return torch.from_numpy(turn.as_euler("yxz", degrees=True) * _POSE_SIGNS).to(camera.R)
+
+
+def orbit_camera(pose_deg: Tensor, size: int, span_m: float = 0.32, distance_m: float = 1.2) -> Camera:
+    """Cameras that see the head's origin at poses (B, 3), in a square picture that covers `span_m` there."""
+    count = len(pose_deg)
+    K = intrinsics(torch.full((count,), size * distance_m / span_m), (size, size))
+    return Camera(K, rotation_from_pose(pose_deg.float()), torch.tensor([0, 0, distance_m]).repeat(count, 1))

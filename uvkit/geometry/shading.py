@@ -1,0 +1,53 @@
+"""From fragments to pictures."""
+
+from collections.abc import Sequence
+
+import cv2
+import numba
+import numpy as np
+import torch
+
+from uvkit.geometry.camera import project
+from uvkit.interfaces import Renderer
+from uvkit.structures import Camera, Fragments, TexturedMesh, UVLayout
+
+
+@numba.njit(cache=True, nogil=True)
+def _interpolate(
+    face: np.ndarray, barycentric: np.ndarray, triangles: np.ndarray, values: np.ndarray, out: np.ndarray
+) -> None:
+    for y in range(face.shape[0]):
+        for x in range(face.shape[1]):
+            f = face[y, x]
+            if f >= 0:
+                a, b, c = triangles[f, 0], triangles[f, 1], triangles[f, 2]
+                u, v, w = barycentric[y, x, 0], barycentric[y, x, 1], barycentric[y, x, 2]
+                for k in range(values.shape[1]):
+                    out[y, x, k] = u * values[a, k] + v * values[b, k] + w * values[c, k]
+
+
+def interpolate(fragments: Fragments, triangles: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Vertex values (V, C) at each pixel (H, W, C) of a batch of one; 0 where there is no triangle."""
+    face = fragments.face.numpy(force=True)[0]
+    out = np.zeros((*face.shape, values.shape[1]), np.float32)
+    triangles, values = np.ascontiguousarray(triangles, np.int32), np.ascontiguousarray(values, np.float32)
+    _interpolate(face, fragments.barycentric.numpy(force=True)[0], triangles, values, out)
+    return out
+
+
+def uv_to_texels(uv: np.ndarray, size: int) -> np.ndarray:
+    """UV coordinates (..., 2) as column and row of a texture, with texel centres on integers."""
+    return np.stack([uv[..., 0], 1 - uv[..., 1]], -1) * size - 0.5
+
+
+def sample_texture(fragments: Fragments, layout: UVLayout, texture: np.ndarray) -> np.ndarray:
+    """The texture (S, S, C), sampled bilinearly at each pixel of a batch of one."""
+    texels = interpolate(fragments, layout.uv_triangles, uv_to_texels(layout.uv, len(texture)))
+    return cv2.remap(texture, texels, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+
+
+def render(renderer: Renderer, mesh: TexturedMesh, camera: Camera, size: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+    """The unlit mesh through one camera: 8-bit RGB (H, W, 3), and where it covers the picture (H, W)."""
+    points = project(torch.from_numpy(mesh.vertices)[None].to(camera.K), camera)
+    fragments = renderer.rasterise(points, mesh.layout.triangles, size)
+    return sample_texture(fragments, mesh.layout, mesh.texture), fragments.face.numpy(force=True)[0] >= 0

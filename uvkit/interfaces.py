@@ -1,0 +1,69 @@
+"""The base class of each stage.
+
+A pipeline builds its `head_model` and `renderer` once, and hands them to any constructor with an argument of that name.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from uvkit.structures import Detections, Fit, Fragments, FullUV, Landmarks, Observation, Photo, UVLayout
+from uvkit.structures.base import Structure
+
+
+class Detector(nn.Module, ABC):
+    @abstractmethod
+    def forward(self, photo: Photo) -> Detections:
+        """Every face in the photo, largest first; an empty batch if there is none."""
+
+
+class Landmarker(nn.Module, ABC):
+    @abstractmethod
+    def forward(self, photo: Photo, detections: Detections) -> Landmarks:
+        """Points and masks for each detection."""
+
+
+@dataclass(frozen=True, eq=False)
+class HeadModel(Structure):
+    """A linear shape space in the head frame, with an atlas in which mirroring the head is a horizontal flip."""
+
+    id: str
+    layout: UVLayout
+    mean: Annotated[Tensor, "V 3"]
+    identity_basis: Annotated[Tensor, "I V 3"]  # one standard deviation each
+    expression_basis: Annotated[Tensor, "E V 3"]
+    expression_names: tuple[str, ...]
+    landmarks_68: Annotated[Tensor, "68"]  # vertex ids, iBUG order
+    mirror: Annotated[np.ndarray, "V"]  # each vertex's twin on the other side
+    regions: dict[str, np.ndarray]  # by name, how far each vertex belongs to it, in [0, 1]
+
+    def shape(self, identity: Tensor, expression: Tensor | None = None) -> Tensor:
+        """Vertices (B, V, 3) for coefficients (B, I) and (B, E); the neutral head without `expression`."""
+        vertices = self.mean + torch.tensordot(identity, self.identity_basis, 1)
+        return vertices if expression is None else vertices + torch.tensordot(expression, self.expression_basis, 1)
+
+
+class Fitter(nn.Module, ABC):
+    @abstractmethod
+    def forward(self, photo: Photo, landmarks: Landmarks) -> Fit:
+        """Shape and camera for each face."""
+
+
+class Renderer(ABC):
+    @abstractmethod
+    def rasterise(self, points: Tensor, triangles: np.ndarray, size: Sequence[int]) -> Fragments:
+        """Z-buffer points (B, V, 3) of pixel x, pixel y and depth into pictures of `size` (height, width).
+
+        Both sides of a triangle are drawn. One with a corner at or behind the camera is left out.
+        """
+
+
+class Completer(nn.Module, ABC):
+    @abstractmethod
+    def forward(self, observation: Observation, *, seed: int) -> FullUV:
+        """The whole atlas for each face. The same seed gives the same result."""

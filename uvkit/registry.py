@@ -1,0 +1,38 @@
+"""The mmengine registries of scope `uvkit`. Each imports its package when it is first asked for an entry."""
+
+import mmengine.registry as root
+from mmengine.registry import Registry
+
+
+def _registry(name: str, package: str, parent: Registry | None = None) -> Registry:
+    return Registry(name, scope="uvkit", parent=parent, locations=[f"uvkit.{package}"])
+
+
+DETECTORS = _registry("detector", "detectors")
+LANDMARKERS = _registry("landmarker", "landmarkers")
+HEAD_MODELS = _registry("head model", "head_models")
+FITTERS = _registry("fitter", "fitters")
+RENDERERS = _registry("renderer", "renderers")
+COMPLETERS = _registry("completer", "completers")
+GENERATORS = _registry("generator", "generators")
+DISCRIMINATORS = _registry("discriminator", "discriminators")
+LOSSES = _registry("loss", "losses")
+RECOGNISERS = _registry("recogniser", "recognisers")
+
+# What the Runner builds.
+MODELS = _registry("model", "models", root.MODELS)
+DATASETS = _registry("dataset", "datasets", root.DATASETS)
+METRICS = _registry("metric", "evaluation", root.METRICS)
+
+COMPONENTS = {
+    "detectors": DETECTORS,
+    "landmarkers": LANDMARKERS,
+    "head_models": HEAD_MODELS,
+    "fitters": FITTERS,
+    "renderers": RENDERERS,
+    "completers": COMPLETERS,
+    "generators": GENERATORS,
+    "discriminators": DISCRIMINATORS,
+    "losses": LOSSES,
+    "recognisers": RECOGNISERS,
+}

@@ -1,0 +1,5 @@
+"""Rasteriser back ends."""
+
+from uvkit.renderers.cpu import CPURenderer
+
+__all__ = ["CPURenderer"]

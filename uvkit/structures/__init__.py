@@ -1,0 +1,23 @@
+"""The nouns that the stages hand each other. docs/formats.md defines the coordinate frames."""
+
+from uvkit.structures.fit import Camera, Fit
+from uvkit.structures.mesh import Fragments, Rig, TexturedMesh, UVLayout
+from uvkit.structures.photo import Detections, Landmarks, Masks, Photo
+from uvkit.structures.uv import FullUV, Observation, PartialUV, TexturedHead
+
+__all__ = [
+    "Camera",
+    "Detections",
+    "Fit",
+    "Fragments",
+    "FullUV",
+    "Landmarks",
+    "Masks",
+    "Observation",
+    "PartialUV",
+    "Photo",
+    "Rig",
+    "TexturedHead",
+    "TexturedMesh",
+    "UVLayout",
+]

@@ -1,0 +1,55 @@
+"""Frozen dataclasses that check their own shapes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, fields, replace
+from functools import cache
+from typing import Self, get_type_hints
+
+from torch import Tensor
+
+
+@cache
+def _shapes(cls: type) -> dict[str, list[str]]:
+    hints = get_type_hints(cls, include_extras=True)
+    return {name: hint.__metadata__[0].split() for name, hint in hints.items() if hasattr(hint, "__metadata__")}
+
+
+@dataclass(frozen=True, eq=False)
+class Structure:
+    """A field typed `Annotated[Tensor, "B 3 N"]` must have that shape; a letter is one size in all fields."""
+
+    def __post_init__(self) -> None:
+        sizes: dict[str, int] = {}
+        for name, axes in _shapes(type(self)).items():
+            if (value := getattr(self, name)) is None:
+                continue
+            shape = tuple(value.shape)
+            if len(shape) != len(axes) or any(
+                size != (int(axis) if axis.isdigit() else sizes.setdefault(axis, size))
+                for axis, size in zip(axes, shape, strict=True)
+            ):
+                raise ValueError(f"{type(self).__name__}.{name} has shape {shape}, not ({', '.join(axes)})")
+
+
+@dataclass(frozen=True, eq=False)
+class Batch(Structure):
+    """A structure with a leading axis B. Indexing keeps that axis, so `fit[0]` is a batch of one."""
+
+    def _batched(self) -> list[str]:
+        shapes = _shapes(type(self))
+        return [
+            f.name
+            for f in fields(self)
+            if isinstance(value := getattr(self, f.name), Batch)
+            or (value is not None and shapes.get(f.name, [""])[0] == "B")
+        ]
+
+    def __len__(self) -> int:
+        return len(getattr(self, self._batched()[0]))
+
+    def __getitem__(self, index: int | slice | list[int] | Tensor) -> Self:
+        rows = [index] if isinstance(index, int) else index
+        return replace(self, **{name: getattr(self, name)[rows] for name in self._batched()})
+
+    def __iter__(self) -> Iterator[Self]:
+        return (self[i] for i in range(len(self)))
