@@ -41,6 +41,13 @@ class HeadModel(Structure):
     landmarks_68: Annotated[Tensor, "68"]  # vertex ids, iBUG order
     mirror: Annotated[np.ndarray, "V"]  # each vertex's twin on the other side
     regions: dict[str, np.ndarray]  # by name, how far each vertex belongs to it, in [0, 1]
+    interior: Annotated[np.ndarray, "H W 3"]  # the atlas's bottom rows in 8 bits: stock eyes, teeth, tongue and mouth
+
+    def pupils(self) -> tuple[int, int]:
+        """The vertex at the front of the right eyeball, and of the left."""
+        x, _, z = self.mean.numpy().T
+        right = int(np.where((self.regions["eyes"] > 0.5) & (x < 0), z, -np.inf).argmax())
+        return right, int(self.mirror[right])
 
     def shape(self, identity: Tensor, expression: Tensor | None = None) -> Tensor:
         """Vertices (B, V, 3) for coefficients (B, I) and (B, E); the neutral head without `expression`."""

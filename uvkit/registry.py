@@ -24,6 +24,26 @@ MODELS = _registry("model", "models", root.MODELS)
 DATASETS = _registry("dataset", "datasets", root.DATASETS)
 METRICS = _registry("metric", "evaluation", root.METRICS)
 
+# mmengine warns about each of these that a scope lacks, though we add nothing to them.
+_INHERITED = [
+    Registry(parent.name, scope="uvkit", parent=parent, locations=["uvkit"])
+    for parent in (
+        root.DATA_SAMPLERS,
+        root.EVALUATOR,
+        root.FUNCTIONS,
+        root.HOOKS,
+        root.LOG_PROCESSORS,
+        root.LOOPS,
+        root.MODEL_WRAPPERS,
+        root.OPTIMIZERS,
+        root.OPTIM_WRAPPERS,
+        root.OPTIM_WRAPPER_CONSTRUCTORS,
+        root.PARAM_SCHEDULERS,
+        root.VISBACKENDS,
+        root.VISUALIZERS,
+    )
+]
+
 COMPONENTS = {
     "detectors": DETECTORS,
     "landmarkers": LANDMARKERS,

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-import cv2
 import numba
 import numpy as np
 import torch
 
 from uvkit.geometry.camera import project
+from uvkit.geometry.sampling import sample
 from uvkit.interfaces import Renderer
 from uvkit.structures import Camera, Fragments, TexturedMesh, UVLayout
 
@@ -43,7 +43,7 @@ def uv_to_texels(uv: np.ndarray, size: int) -> np.ndarray:
 def sample_texture(fragments: Fragments, layout: UVLayout, texture: np.ndarray) -> np.ndarray:
     """The texture (S, S, C), sampled bilinearly at each pixel of a batch of one."""
     texels = interpolate(fragments, layout.uv_triangles, uv_to_texels(layout.uv, len(texture)))
-    return cv2.remap(texture, texels, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    return sample(texture, texels)
 
 
 def render(renderer: Renderer, mesh: TexturedMesh, camera: Camera, size: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:

@@ -1,0 +1,63 @@
+"""Whatever works around a dependency, with the version that needs it."""
+
+import pickle
+from importlib.util import find_spec
+from itertools import chain, islice, repeat
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from uvkit.errors import WeightsError
+from uvkit.io.atomic import atomic_file
+
+
+def enable_config_scope() -> None:
+    """Let configs inherit from `uvkit::path`.
+
+    mmengine 0.10.7 knows only OpenMMLab's own packages, and finds them with `pkg_resources`, which setuptools dropped.
+    """
+    from mmengine.config import config, utils
+
+    def installed_path(package: str) -> str:
+        spec = find_spec(next(module for module, name in utils.MODULE2PACKAGE.items() if name == package))
+        if spec is None or spec.origin is None:
+            raise ModuleNotFoundError(f"a config inherits from {package}, which is not installed")
+        return str(Path(spec.origin).parent)
+
+    utils.MODULE2PACKAGE["uvkit"] = "uvkit"
+    config.get_installed_path = installed_path
+    config.is_installed = lambda package: bool(installed_path(package))
+
+
+def enable_safe_checkpoints() -> None:
+    """Write checkpoints atomically and as plain data, and read them without running code.
+
+    mmengine 0.10.7 pickles its log buffers, which torch 2.6 and later refuse to load, and on resuming it executes any
+    config that it finds in the checkpoint.
+    """
+    from mmengine.runner import CheckpointLoader, runner
+
+    def save(checkpoint: dict[str, Any], filename: str, **_: Any) -> None:
+        checkpoint["message_hub"]["log_scalars"] = {}
+        with atomic_file(Path(filename)) as draft:
+            torch.save(checkpoint, draft)
+
+    def load(filename: str, map_location: Any = None) -> dict[str, Any]:
+        try:
+            checkpoint = torch.load(filename, map_location=map_location, weights_only=True)
+        except (OSError, EOFError, RuntimeError, pickle.UnpicklingError) as error:
+            cause = getattr(error, "strerror", None) or "it is damaged, or holds more than plain data"
+            raise WeightsError(f"{filename}: cannot be read as a checkpoint ({cause})") from error
+        checkpoint.get("meta", {}).pop("config", None)
+        return checkpoint
+
+    runner.save_checkpoint = save
+    CheckpointLoader.register_scheme("", load, force=True)
+
+
+def skip_trained_samples(loop: Any) -> None:
+    """Move a resumed loop's sampler on. mmengine 0.10.7 would load every batch that it has trained on again."""
+    loader = loop.dataloader
+    loader.sampler.indices = islice(loader.sampler._indices_of_rank(), loop.iter * loader.batch_size, None)
+    loop.dataloader_iterator = chain(repeat(None, loop.iter), loader)

@@ -1,0 +1,5 @@
+"""The training-free completer."""
+
+from uvkit.completers.mirror.completer import MirrorCompleter
+
+__all__ = ["MirrorCompleter"]

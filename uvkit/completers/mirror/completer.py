@@ -1,0 +1,46 @@
+"""Symmetry and gradient-domain blending."""
+
+from functools import lru_cache
+
+import numpy as np
+import torch
+
+from uvkit.completers.mirror.interior import Interior
+from uvkit.completers.mirror.skin import complete_skin
+from uvkit.errors import ConfigError
+from uvkit.geometry.atlas import Atlas
+from uvkit.geometry.poisson import resize
+from uvkit.interfaces import Completer, HeadModel, Renderer
+from uvkit.registry import COMPLETERS
+from uvkit.structures import FullUV, Observation
+
+_COARSE_SIZE = 256  # smooth fields are solved at this size of atlas, whatever the texture's
+
+
+@COMPLETERS.register_module(name="mirror")
+class MirrorCompleter(Completer):
+    """Keeps what was seen, mirrors it onto the other side, and carries skin and hair smoothly over the rest."""
+
+    def __init__(self, head_model: HeadModel, renderer: Renderer) -> None:
+        super().__init__()
+        self.layout_id = head_model.layout.id
+        self.skin_share = 1 - len(head_model.interior) / head_model.interior.shape[1]
+        atlas = Atlas(renderer, head_model.layout, _COARSE_SIZE)
+        rows = round(self.skin_share * _COARSE_SIZE)
+        self.regions = {name: atlas.spread(values)[:rows] for name, values in head_model.regions.items()}
+        self.interior = lru_cache(1)(lambda shape: Interior(head_model, renderer, shape))
+
+    def forward(self, observation: Observation, *, seed: int) -> FullUV:
+        partial = observation.partial
+        if partial.layout_id != self.layout_id:
+            raise ConfigError(f"the map is in UV layout {partial.layout_id}, and the completer in {self.layout_id}")
+        textures, visibilities = partial.texture.permute(0, 2, 3, 1).numpy(force=True), partial.visibility[:, 0].numpy(force=True)
+        full = np.empty(textures.shape, np.float32)
+        rows = round(self.skin_share * full.shape[1])
+        for i, (texture, visibility) in enumerate(zip(textures, visibilities, strict=True)):
+            hair = self.regions["scalp"] if partial.hair is None else partial.hair[i, 0, :rows].numpy(force=True)
+            hair = resize(hair, visibility[:rows].shape) if partial.hair is None else hair
+            rng = np.random.default_rng(seed)
+            skin_colour = complete_skin(texture[:rows], visibility[:rows], hair, self.regions, rng, full[i, :rows])
+            full[i, rows:] = self.interior(visibility[rows:].shape).complete(texture[rows:], visibility[rows:], skin_colour)
+        return FullUV(torch.from_numpy(full).permute(0, 3, 1, 2), self.layout_id)

@@ -1,0 +1,63 @@
+"""Completing the eyeballs, the teeth and the mouth: the stock ones, tinted to match what was seen of them."""
+
+import numpy as np
+
+from uvkit.geometry.atlas import Atlas
+from uvkit.geometry.mesh import smoothstep
+from uvkit.geometry.poisson import resize
+from uvkit.interfaces import HeadModel, Renderer
+
+_IRIS_M = 0.0059
+_LEAST_SEEN = 0.03  # of a part, for its colour to be believed
+_DIM_WHITE = 1.25  # with none seen, eye whites and teeth are this much brighter than the skin's red, and not too dark
+
+
+class Interior:
+    """The strip of `shape` (rows, size) at the bottom of the atlas."""
+
+    def __init__(self, head_model: HeadModel, renderer: Renderer, shape: tuple[int, int]) -> None:
+        atlas = Atlas(renderer, head_model.layout, shape[1])
+        mean = head_model.mean.numpy()
+        from_pupil = np.linalg.norm(mean[:, None] - mean[list(head_model.pupils())], axis=2).min(1)
+        values = np.c_[from_pupil, head_model.regions["eyes"], head_model.regions["teeth"]]
+        radius, eyes, teeth = atlas.spread(values)[-shape[0] :].transpose(2, 0, 1)
+        self.stock = resize(head_model.interior / np.float32(255), shape)
+        self.eyes, self.teeth = eyes > 0.5, teeth > 0.5
+        self.iris = self.eyes * smoothstep(radius, 1.1 * _IRIS_M, 0.95 * _IRIS_M)
+        self.iris_core = self.eyes & (radius > 0.4 * _IRIS_M) & (radius < 0.8 * _IRIS_M)
+        self.white = self.eyes & (radius > 1.1 * _IRIS_M) & (radius < 2 * _IRIS_M)
+        self.enamel = self.teeth & (self.stock[..., 1] > 0.7)
+        self.left = np.arange(shape[1]) >= shape[1] / 2
+
+    def _gain(self, texture: np.ndarray, seen: np.ndarray, part: np.ndarray, ranks: tuple[float, float]) -> np.ndarray | None:
+        """The colour of the part's seen texels between two ranks of brightness, over the stock colour."""
+        colours = texture[part & seen]
+        if len(colours) <= _LEAST_SEEN * part.sum():
+            return None
+        low, high = np.quantile(colours[:, 1], ranks, method="nearest")
+        return colours[(colours[:, 1] >= low) & (colours[:, 1] <= high)].mean(0) / self.stock[part].mean(0)
+
+    def complete(self, texture: np.ndarray, visibility: np.ndarray, skin_colour: np.ndarray) -> np.ndarray:
+        seen = visibility > 0.15
+        grey = self.stock.mean(-1, keepdims=True)
+        saturation = min(1, np.ptp(skin_colour) / 0.04)  # a grey photo gets a grey mouth
+        light = np.float32(np.clip(_DIM_WHITE * skin_colour.max(), 0.6, 0.9))
+        fill = (grey + saturation * (self.stock - grey)) * light
+        for part, weight, ranks in (
+            (self.white, self.eyes - self.iris, (0.7, 0.95)),
+            (self.iris_core, self.iris, (0.15, 0.55)),
+            (self.enamel, self.teeth * smoothstep(self.stock[..., 1] / self.stock[..., 0], 0.6, 0.8), (0.6, 0.9)),
+        ):
+            if (gain := self._gain(texture, seen, part, ranks)) is not None:
+                if part is not self.iris_core:  # lids and lips bleed into these, and they are never really red or dark
+                    gain = np.maximum(gain + 0.5 * (gain.mean() - gain), 0.75 * light)
+                tinted = (grey + saturation * (self.stock - grey)) * (gain.mean() + saturation * (gain - gain.mean()))
+                fill += weight[..., None] * (tinted - fill)
+
+        # From the side, a millimetre of misfit smears an iris round the eyeball, so the tinted stock eye is better.
+        kept = smoothstep(visibility, 0.1, 0.3)
+        for side in (self.left, ~self.left):
+            kept[self.eyes & side] *= smoothstep(np.quantile(visibility[self.iris_core & side], 0.8), 0.62, 0.75)
+        mirrored = kept[:, ::-1] * ~self.eyes  # a mirrored eye would glint, and look, the other way
+        fill += mirrored[..., None] * (texture[:, ::-1] - fill)
+        return (fill + kept[..., None] * (texture - fill)).clip(0, 1)

@@ -1,0 +1,118 @@
+"""Completing the skin chart: face, ears, scalp and neck."""
+
+import cv2
+import numba
+import numpy as np
+
+from uvkit.geometry.mesh import smoothstep
+from uvkit.geometry.poisson import membrane, resize, shrink_weighted
+
+_KEPT = (0.1, 0.3)  # between these visibilities a texel goes from filled to seen
+_OUTSEEN = (0.3, 0.45)  # up to these, a texel that its twin sees far better takes the twin's detail
+_BLACK = 0.03  # keeps ratios of dark colours calm
+_SETTLING = 0.004  # how fast a fill forgets its border, which is often in shadow, for the typical colour
+_SEAM_SHARE = 1 / 32
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True, inline="always")
+def _ramp(value: float, low: float, high: float) -> float:
+    t = min(max((value - low) / (high - low), 0.0), 1.0)
+    return t * t * (3 - 2 * t)
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _compose(
+    texture: np.ndarray, visibility: np.ndarray, gain: np.ndarray, soft: np.ndarray, grain: np.ndarray, out: np.ndarray
+) -> None:
+    """Lay the relit twin over the fill that is in `out`, and the seen texel over both."""
+    height, width = visibility.shape
+    for y in range(height):
+        for x in range(width):
+            twin = width - 1 - x
+            seen, twin_seen = visibility[y, x], visibility[y, twin]
+            mirrored = _ramp(min(twin_seen, soft[y, twin]), *_KEPT)
+            outseen = mirrored * _ramp(twin_seen - seen, 0.15, 0.4) * (1 - _ramp(seen, *_OUTSEEN))
+            kept = _ramp(seen, *_KEPT) * (1 - outseen)
+            kept = min(kept, max(_ramp(soft[y, x], *_KEPT), _ramp(seen, 0.45, 0.6)))
+            for c in range(3):
+                value = out[y, x, c] * (1 + grain[y, x])
+                value += mirrored * ((texture[y, twin, c] + _BLACK) * gain[y, x, c] - _BLACK - value)
+                out[y, x, c] = min(max(value + kept * (texture[y, x, c] - value), 0.0), 1.0)
+
+
+def _typical(colours: np.ndarray, weight: np.ndarray, default: np.ndarray) -> np.ndarray:
+    """The median of the colours whose weight is among the high ones."""
+    return np.median(colours[weight >= weight.max() / 2], 0) if weight.sum() > 1 else default
+
+
+def _spread(colours: np.ndarray, weight: np.ndarray, typical: np.ndarray | float) -> np.ndarray:
+    """Colours carried outwards from where they have weight, fading to `typical`."""
+    total = weight + _SETTLING * (1 - weight)
+    return membrane(typical + (colours - typical) * (weight / total)[..., None], total)
+
+
+def _close_seam(chart: np.ndarray) -> None:
+    """The chart's sides and top are the cut down the back of the head, where each texel meets its twin."""
+    band = max(2, round(chart.shape[1] * _SEAM_SHARE))
+    share = np.linspace(0.5, 0, band, dtype=np.float32)[:, None]
+    step = share * (chart[:, : -band - 1 : -1] - chart[:, :band])
+    chart[:, :band] += step
+    chart[:, : -band - 1 : -1] -= step
+    chart[:band] += share[..., None] * (chart[:band, ::-1] - chart[:band])
+
+
+def _grain(rng: np.random.Generator, strength: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """Strands down the chart, of the given relative strength, so that filled hair is not a smooth cap."""
+    strands = sum(
+        weight * cv2.resize(rng.standard_normal(cells, np.float32), (512, 440), interpolation=cv2.INTER_CUBIC)
+        for cells, weight in (((16, 90), 0.5), ((40, 400), 0.8), ((220, 512), 0.4))
+    )
+    return resize(strands * resize(strength, (440, 512)), shape)
+
+
+def complete_skin(
+    texture: np.ndarray,
+    visibility: np.ndarray,
+    hair: np.ndarray,
+    regions: dict[str, np.ndarray],
+    rng: np.random.Generator,
+    out: np.ndarray,
+) -> np.ndarray:
+    """Fill `out` (H, W, 3), and return the typical skin colour. `regions` are coarse maps of the chart."""
+    scalp, coarse = regions["scalp"], regions["scalp"].shape
+    seen = cv2.threshold(visibility, _KEPT[0], 1, cv2.THRESH_BINARY)[1]
+    colours, cover = shrink_weighted(texture, seen, coarse)
+    hair = shrink_weighted(hair[..., None], seen, coarse)[0]
+    quality = resize(visibility, coarse)
+    # The rim of what was seen is the least sure, so the hand-over is spread inside it. Lids and lips end sharply.
+    sharp = cv2.dilate(np.maximum(regions["lids"], regions["lips"]), np.ones((7, 7), np.uint8)) > 0.3
+    soft = cv2.GaussianBlur(cv2.erode(np.where(sharp, 1, quality), np.ones((3, 3), np.uint8)), (0, 0), 1.5)
+    known = smoothstep(np.minimum(quality, soft), _KEPT[0], _KEPT[1]) * smoothstep(cover, 0.5, 1)
+
+    # The twin's gradients with this side's light: a membrane over the ratio of the two, where both show the same thing.
+    logs = np.log(colours + _BLACK)
+    alike = known * known[:, ::-1] * smoothstep(np.abs(hair - hair[:, ::-1])[..., 0], 0.4, 0.1) * ~sharp
+    gain = np.exp(_spread((logs - logs[:, ::-1]).clip(-1.5, 1.5), 0.5 * alike, 0.0))
+    borrowed = known[:, ::-1] * (1 - known)
+    share = (borrowed / np.maximum(known + borrowed, 1e-6))[..., None]
+    colours = colours + share * ((colours[:, ::-1] + _BLACK) * gain - _BLACK - colours)
+    hair, known = hair + share * (hair[:, ::-1] - hair), known + borrowed
+
+    # Where neither side was seen, skin and hair are spread apart, and meet at the usual hairline.
+    bare, haired = known * smoothstep(hair[..., 0], 0.4, 0.1), known * smoothstep(hair[..., 0], 0.6, 0.9)
+    skin_colour = _typical(colours, bare * regions["face"] * ~sharp, _typical(colours, known, np.full(3, 0.5, np.float32)))
+    hair_colour = _typical(colours, haired, skin_colour)
+    hairiness = smoothstep((haired * scalp).sum() / ((known * scalp**4).sum() + 1), 0.05, 0.3)
+    hair = smoothstep(_spread(hair, known, (scalp * hairiness)[..., None]), 0.2, 0.8)
+    fill = _spread(colours, bare, skin_colour)
+    fill += hair * (_spread(colours, haired, hair_colour) - fill)
+    fill += known[..., None] * (colours - fill)
+
+    brightness = texture[..., 1]
+    detail = resize(cv2.absdiff(brightness, cv2.blur(brightness, (len(brightness) // 100 + 2,) * 2)), coarse)
+    roughness = _typical((detail / (colours[..., 1] + _BLACK))[..., None], haired, np.zeros(1, np.float32))
+    out[:] = resize(fill, visibility.shape)
+    grain = _grain(rng, hair[..., 0] * min(roughness.item(), 0.1), visibility.shape)
+    _compose(np.ascontiguousarray(texture), visibility, resize(gain, visibility.shape), resize(soft, visibility.shape), grain, out)
+    _close_seam(out)
+    return skin_colour

@@ -1,0 +1,5 @@
+"""Face detectors."""
+
+from uvkit.detectors.centre import CentreDetector
+
+__all__ = ["CentreDetector"]

@@ -1,0 +1,5 @@
+"""Metrics."""
+
+from uvkit.evaluation.mean import MeanMetric
+
+__all__ = ["MeanMetric"]

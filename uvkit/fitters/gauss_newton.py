@@ -1,0 +1,219 @@
+"""Batched Gauss-Newton over camera, expression and identity, with analytic Jacobians.
+
+The camera is held as a rotation, a shift, a scale s in pixels per metre and a distance d, so that a point p = R x lands
+at centre + s (p_xy + shift) / (1 + p_z / d). Unlike focal length and distance, s and d barely trade against each other.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+import torch
+from torch import Tensor
+
+from uvkit.geometry.camera import project
+from uvkit.interfaces import HeadModel
+from uvkit.structures import Camera, Fit
+from uvkit.structures.base import Batch
+
+CAMERA = 7  # a step holds a turn (3), a shift (2), log scale and log distance, then expression, then identity
+_DISTANCE_RANGE_M = (0.25, 20.0)
+_LOCKED = 1e10
+
+
+@dataclass(frozen=True, eq=False)
+class Targets(Batch):
+    """Pixels that vertices should land on. `whitening` turns a miss into standard deviations; zero ignores it."""
+
+    vertex_ids: Annotated[Tensor, "B L"]
+    points: Annotated[Tensor, "B L 2"]
+    whitening: Annotated[Tensor, "B L 2 2"]
+
+    @classmethod
+    def isotropic(cls, vertex_ids: Tensor, points: Tensor, sigma_px: Tensor) -> "Targets":
+        whitening = torch.eye(2, dtype=torch.float64) / sigma_px[..., None, None]
+        return cls(vertex_ids.expand(len(points), -1), points.double(), whitening)
+
+    @classmethod
+    def stack(cls, rows: "list[Targets]") -> "Targets":
+        return cls(*(torch.cat([getattr(row, name) for row in rows]) for name in ("vertex_ids", "points", "whitening")))
+
+    def __add__(self, other: "Targets") -> "Targets":
+        pairs = (self.vertex_ids, other.vertex_ids), (self.points, other.points), (self.whitening, other.whitening)
+        return Targets(*(torch.cat(pair, 1) for pair in pairs))
+
+
+@dataclass(frozen=True, eq=False)
+class State(Batch):
+    rotation: Annotated[Tensor, "B 3 3"]
+    shift: Annotated[Tensor, "B 2"]
+    scale: Annotated[Tensor, "B"]
+    distance: Annotated[Tensor, "B"]
+    centre: Annotated[Tensor, "B 2"]  # the principal point, which is not fitted
+    expression: Annotated[Tensor, "B E"]
+    identity: Annotated[Tensor, "B I"]
+
+    def camera(self) -> Camera:
+        K = torch.eye(3, dtype=torch.float64).repeat(len(self), 1, 1)
+        K[:, 0, 0] = K[:, 1, 1] = self.scale * self.distance
+        K[:, :2, 2] = self.centre
+        return Camera(K.float(), self.rotation.float(), torch.cat([self.shift, self.distance[:, None]], 1).float())
+
+    def as_fit(self, head_model: HeadModel, confidence: Tensor) -> Fit:
+        camera, identity, expression = self.camera(), self.identity.float(), self.expression.float()
+        vertices = head_model.shape(identity, expression)
+        landmarks = project(vertices[:, head_model.landmarks_68], camera)[..., :2]
+        return Fit(camera, identity, expression, vertices, landmarks, confidence)
+
+    def moved(self, step: Tensor) -> "State":
+        split = CAMERA + self.expression.shape[1]
+        return replace(
+            self,
+            rotation=torch.linalg.matrix_exp(_cross_matrix(step[:, :3])) @ self.rotation,
+            shift=self.shift + step[:, 3:5],
+            scale=self.scale * step[:, 5].clamp(-1, 1).exp(),
+            distance=(self.distance * step[:, 6].clamp(-0.5, 0.5).exp()).clamp(*_DISTANCE_RANGE_M),
+            expression=(self.expression + step[:, CAMERA:split]).clamp(0, 1),
+            identity=self.identity + step[:, split:],
+        )
+
+
+@dataclass(frozen=True)
+class Priors:
+    """What is believed before the photo is seen. Identity is a standard normal."""
+
+    expression_sigma: float = 0.35
+    expression_sparsity: float = 4.0  # the cost of each unit of weight, which keeps unneeded expressions at zero
+    asymmetry_sigma: float = 0.15  # between an expression's left and right
+    distance_m: float = 1.3
+    log_distance_sigma: float = 0.4
+    log_focal_sigma: float = 0.15  # about a focal length that the photo states
+    outlier_sigmas: float = 2.5  # a miss of this size counts half
+
+
+def _cross_matrix(vectors: Tensor) -> Tensor:
+    x, y, z = vectors.unbind(-1)
+    zero = torch.zeros_like(x)
+    return torch.stack([zero, -z, y, z, zero, -x, -y, x, zero], -1).unflatten(-1, (3, 3))
+
+
+def _partner(name: str) -> str:
+    """The expression that usually moves with this one. The eyes turn the same way, so In pairs with Out."""
+    if name in {"jawLeft", "jawRight", "mouthLeft", "mouthRight"} or not name.endswith("Left"):
+        return name
+    crossed = {"eyeLookInLeft": "eyeLookOutRight", "eyeLookOutLeft": "eyeLookInRight"}
+    return crossed.get(name, name.removesuffix("Left") + "Right")
+
+
+class Solver:
+    def __init__(self, head_model: HeadModel, priors: Priors) -> None:
+        self.head_model, self.priors = head_model, priors
+        names = head_model.expression_names
+        self.split = CAMERA + len(names)
+        self.basis = torch.cat([head_model.expression_basis, head_model.identity_basis]).permute(1, 2, 0).contiguous()
+        unit = torch.eye(len(names), dtype=torch.float64)
+        # Lips that part in a smile usually leave the teeth together.
+        rarity = [4.0 if name.startswith("jaw") or name == "mouthClose" else 1.0 for name in names]
+        self.expression_cost = priors.expression_sparsity * torch.tensor(rarity)
+        differences = unit - unit[[names.index(_partner(name)) for name in names]]
+        self.expression_precision = unit / priors.expression_sigma**2 + differences.T @ differences / priors.asymmetry_sigma**2
+
+    def start(self, targets: Targets, centre: Tensor | None = None, focal_px: float | None = None) -> State:
+        """The mean head under the best scaled orthographic camera. The principal point defaults to the face's middle."""
+        weight = targets.whitening.square().sum((2, 3))[..., None]
+        weight = weight / weight.sum(1, keepdim=True)
+        shape = self.head_model.mean[targets.vertex_ids].double()
+        middle, pixel = (weight * shape).sum(1, keepdim=True), (weight * targets.points).sum(1, keepdim=True)
+        weighted = (weight * (shape - middle)).mT
+        affine = torch.linalg.solve(weighted @ (shape - middle), weighted @ (targets.points - pixel)).mT
+        left, sigma, right = torch.linalg.svd(affine, full_matrices=False)
+        rows, scale = left @ right, sigma.mean(1).clamp(min=1e-3)
+        centre = pixel[:, 0] if centre is None else centre.double().expand(len(targets), 2)
+        distance = torch.full_like(scale, self.priors.distance_m) if focal_px is None else focal_px / scale
+        return State(
+            rotation=torch.cat([rows, torch.linalg.cross(rows[:, :1], rows[:, 1:])], 1),
+            shift=(pixel[:, 0] - centre) / scale[:, None] - (middle @ rows.mT)[:, 0],
+            scale=scale,
+            distance=distance.clamp(*_DISTANCE_RANGE_M),
+            centre=centre,
+            expression=scale.new_zeros(len(targets), self.split - CAMERA),
+            identity=scale.new_zeros(len(targets), len(self.head_model.identity_basis)),
+        )
+
+    def linearise(self, state: State, targets: Targets, basis: Tensor) -> tuple[Tensor, Tensor]:
+        """Whitened misses (B, L, 2) and their Jacobian (B, L, 2, P), given the targets' rows of the basis."""
+        coefficients = torch.cat([state.expression, state.identity], 1)
+        shape = self.head_model.mean[targets.vertex_ids] + (basis.flatten(1, 2) @ coefficients[..., None]).view(len(state), -1, 3)
+        turned = shape @ state.rotation.mT
+        distance = state.distance[:, None, None]
+        depth = distance + turned[..., 2:]
+        zoom = state.scale[:, None, None] * distance / depth
+        offset = zoom * (turned[..., :2] + state.shift[:, None])
+        by_shift = zoom[..., None] * torch.eye(2)
+        by_point = torch.cat([by_shift, (-offset / depth)[..., None]], -1)
+        by_camera = [by_point @ _cross_matrix(-turned), by_shift, offset[..., None], (offset * turned[..., 2:] / depth)[..., None]]
+        by_shape = (targets.whitening @ by_point @ state.rotation[:, None]) @ basis
+        misses = targets.whitening @ (state.centre[:, None] + offset - targets.points)[..., None]
+        return misses[..., 0], torch.cat([targets.whitening @ torch.cat(by_camera, -1), by_shape], -1)
+
+    def refine(
+        self,
+        state: State,
+        targets: Targets,
+        iterations: int,
+        focal_px: float | None = None,
+        one_person: bool = False,
+        expected_expression: Tensor | None = None,
+    ) -> State:
+        """Take steps from `state`. With `one_person`, the batch shares one identity."""
+        basis = self.basis[targets.vertex_ids].double()
+        expression = slice(CAMERA, self.split)
+        for _ in range(iterations):
+            misses, jacobian = self.linearise(state, targets, basis)
+            # Outliers are judged against the typical miss while that is large, so a poor start rejects nothing.
+            squared = misses.square().sum(2)
+            typical = squared.masked_fill(~targets.whitening.flatten(2).any(2), math.nan).nanmedian(1, True).values
+            weight = 1 / (1 + squared / (self.priors.outlier_sigmas**2 * typical.clamp(min=1)))
+            weighted = (jacobian * weight[..., None, None]).flatten(1, 2).mT
+            hessian, gradient = weighted @ jacobian.flatten(1, 2), (weighted @ misses.flatten(1)[..., None])[..., 0]
+
+            if focal_px is None:
+                lens, miss = slice(6, 7), (state.distance / self.priors.distance_m).log()
+            else:
+                lens, miss = slice(5, 7), (state.scale * state.distance / focal_px).log()
+            precision = (self.priors.log_distance_sigma if focal_px is None else self.priors.log_focal_sigma) ** -2
+            hessian[:, lens, lens] += precision
+            gradient[:, lens] += precision * miss[:, None]
+            hessian[:, expression, expression] += self.expression_precision
+            surprise = state.expression if expected_expression is None else state.expression - expected_expression
+            gradient[:, expression] += surprise @ self.expression_precision + self.expression_cost
+            state = state.moved(self._bounded_step(state, hessian, gradient, one_person))
+        return state
+
+    def _bounded_step(self, state: State, hessian: Tensor, gradient: Tensor, one_person: bool) -> Tensor:
+        """Lock at 0 or 1 the expressions that push past it, and solve again for the rest."""
+        weights, expression = state.expression, slice(CAMERA, self.split)
+        push = gradient[:, expression]
+        low, high = (weights <= 1e-6) & (push > 0), (weights >= 1 - 1e-6) & (push < 0)
+        for _ in range(3):
+            stiffness, pull = torch.zeros_like(gradient), gradient.clone()
+            stiffness[:, expression] = _LOCKED * (low | high)
+            pull[:, expression] += stiffness[:, expression] * (weights - high.double())
+            step = self._step(state, hessian + stiffness.diag_embed(), pull, one_person)
+            below, above = weights + step[:, expression] < -1e-4, weights + step[:, expression] > 1 + 1e-4
+            if not (below | above).any():
+                break
+            low, high = low | below, high | above
+        return step
+
+    def _step(self, state: State, hessian: Tensor, gradient: Tensor, one_person: bool) -> Tensor:
+        """Eliminate each view's own unknowns, then solve for the identity under its prior."""
+        n = self.split
+        rows = torch.cat([hessian[:, :, n:], gradient[..., None]], 2)
+        own = torch.linalg.solve(hessian[:, :n, :n], rows[:, :n])
+        reduced = rows[:, n:] - hessian[:, n:, :n] @ own
+        if one_person:
+            reduced = reduced.sum(0, keepdim=True)
+        system = reduced[..., :-1] + torch.eye(reduced.shape[1])
+        identity = -torch.linalg.solve(system, reduced[..., -1:] + state.identity[: len(reduced), :, None])
+        return torch.cat([-own[..., -1:] - own[..., :-1] @ identity, identity.expand(len(state), -1, -1)], 1)[..., 0]

@@ -1,0 +1,54 @@
+"""Targets that pull the mesh's outline onto the head's outline in the picture."""
+
+import cv2
+import numpy as np
+import torch
+
+from uvkit.fitters.gauss_newton import Targets
+from uvkit.geometry.camera import project
+from uvkit.geometry.sampling import sample
+from uvkit.geometry.view import View
+
+COUNT = 160
+_STEPS = 41
+
+
+def outline_targets(
+    view: View, allowed: np.ndarray, skin: np.ndarray, background: np.ndarray, reach_m: float, sigma_m: float
+) -> Targets:
+    """A batch of one with `COUNT` targets, each binding only across the outline; those not found weigh nothing.
+
+    From each `allowed` vertex on the outline, the masks (H, W) are searched within `reach_m` for a place where skin
+    meets background. Where hair lies between the two, the outline is not the skin's, and is left alone.
+    """
+    ids = np.flatnonzero(allowed & (np.abs(view.facing) < 0.25))
+    tips = torch.from_numpy(view.vertices[ids] + 0.001 * view.normals[ids])[None]
+    points = view.points[ids, :2]
+    outward = project(tips, view.camera)[0, :, :2].numpy() - points
+    outward /= np.linalg.norm(outward, axis=1, keepdims=True)
+    clearance = max(1.0, 0.0005 * view.pixels_per_metre)
+    beyond = sample(view.covered.view(np.uint8), points + clearance * outward, 1, cv2.INTER_NEAREST)
+    # One vertex for each 4 mm of outline, the most nearly edge-on: the mesh is far denser at the lips than elsewhere.
+    order = np.flatnonzero(beyond == 0)
+    order = order[np.argsort(np.abs(view.facing[ids[order]]))]
+    cells = np.floor(points[order] / (0.004 * view.pixels_per_metre))
+    chosen = order[np.unique(cells, axis=0, return_index=True)[1]]
+    chosen = np.resize(chosen, COUNT) if len(chosen) else np.zeros(COUNT, int)
+    found = np.arange(COUNT) < len(np.unique(chosen)) * (len(order) > 0)
+    ids, points, outward = ids[chosen], points[chosen], outward[chosen]
+
+    margin = 0.002 * view.pixels_per_metre
+    offsets = np.linspace(-1, 1, _STEPS) * reach_m * view.pixels_per_metre
+    rays = points[:, None] + offsets[:, None] * outward[:, None]
+    empty = sample(background, rays, 0) - 0.5
+    crossing = (empty[:, :-1] < 0) & (empty[:, 1:] >= 0)
+    step = np.where(crossing, np.abs(offsets[:-1]), np.inf).argmin(1)
+    rows = np.arange(COUNT)
+    share = -empty[rows, step] / np.maximum(empty[rows, step + 1] - empty[rows, step], 1e-6)
+    edge = points + (offsets[step] + share.clip(0, 1) * (offsets[1] - offsets[0]))[:, None] * outward
+    found &= crossing.any(1) & (sample(skin, edge - margin * outward, 0) > 0.6)
+    found &= sample(background, edge + margin * outward, 0) > 0.6
+
+    whitening = np.zeros((COUNT, 2, 2))
+    whitening[found, 0] = outward[found] / (sigma_m * view.pixels_per_metre)
+    return Targets(*(torch.from_numpy(array)[None] for array in (ids, edge.astype(np.float64), whitening)))

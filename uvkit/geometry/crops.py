@@ -1,0 +1,55 @@
+"""Square crops of a picture, as affine maps from picture pixels to crop pixels."""
+
+import math
+
+import cv2
+import numpy as np
+
+PADDING = 118  # the grey that networks see beyond the picture's edge
+
+
+def crop_affine(centre: np.ndarray, side: float, size: int, roll_deg: float = 0.0) -> np.ndarray:
+    """The map (2, 3) for a square of `side` pixels, turned clockwise by `roll_deg`, onto `size` pixels."""
+    cos, sin = math.cos(math.radians(roll_deg)), math.sin(math.radians(roll_deg))
+    linear = np.array([[cos, sin], [-sin, cos]]) * size / side
+    return np.c_[linear, (size - 1) / 2 - linear @ np.asarray(centre, np.float64)]
+
+
+def scaling(factor_x: float, factor_y: float) -> np.ndarray:
+    """The map (2, 3) of a resize."""
+    return np.array([[factor_x, 0, (factor_x - 1) / 2], [0, factor_y, (factor_y - 1) / 2]])
+
+
+def compose(second: np.ndarray, first: np.ndarray) -> np.ndarray:
+    return second @ np.r_[first, [[0, 0, 1]]]
+
+
+def invert(affine: np.ndarray) -> np.ndarray:
+    return cv2.invertAffineTransform(np.asarray(affine, np.float64))
+
+
+def transform(affine: np.ndarray, points: np.ndarray) -> np.ndarray:
+    return points @ affine[:, :2].T + affine[:, 2]
+
+
+def scale_of(affine: np.ndarray) -> float:
+    return math.sqrt(abs(np.linalg.det(affine[:, :2])))
+
+
+def region(pixels: np.ndarray, points: np.ndarray, shrink: float) -> tuple[np.ndarray, np.ndarray]:
+    """The part of a picture around `points`, averaged down by the whole part of `shrink`, and the map onto it."""
+    limit = np.array(pixels.shape[1::-1])
+    step = int(np.clip(shrink, 1, limit.min()))
+    low = np.clip(np.floor(points.min(0)).astype(int) - 2 * step, 0, limit - step)
+    count = np.maximum((np.minimum(np.ceil(points.max(0)).astype(int) + 3 * step, limit) - low) // step, 1)
+    part = pixels[low[1] : low[1] + count[1] * step, low[0] : low[0] + count[0] * step]
+    if step > 1:
+        part = cv2.resize(part, (int(count[0]), int(count[1])), interpolation=cv2.INTER_AREA)
+    return part, compose(scaling(1 / step, 1 / step), np.c_[np.eye(2), -low])
+
+
+def crop(pixels: np.ndarray, affine: np.ndarray, size: int, padding: int = PADDING) -> np.ndarray:
+    """Warp a picture into `size`² pixels without aliasing, reading only the part that is needed."""
+    corners = transform(invert(affine), np.array([[0, 0], [size, 0], [0, size], [size, size]]) - 0.5)
+    part, to_part = region(pixels, corners, 1 / scale_of(affine) + 0.35)
+    return cv2.warpAffine(part, compose(affine, invert(to_part)), (size, size), borderValue=(padding,) * 4)

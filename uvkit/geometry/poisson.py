@@ -1,0 +1,52 @@
+"""Gradient-domain blending.
+
+Pasting a patch so that it keeps its gradients and meets its surroundings (Pérez et al. 2003) comes to adding a membrane
+to it: the harmonic function that equals the difference along the border.
+"""
+
+import cv2
+import numba
+import numpy as np
+
+_SWEEPS = 8
+_COARSEST = 4
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _relax(field: np.ndarray, values: np.ndarray, weight: np.ndarray, sweeps: int) -> None:
+    height, width, channels = field.shape
+    for _ in range(sweeps):
+        for colour in range(2):
+            for y in range(height):
+                up, down = max(y - 1, 0), min(y + 1, height - 1)
+                for x in range((y + colour) % 2, width, 2):
+                    left, right, held = max(x - 1, 0), min(x + 1, width - 1), weight[y, x]
+                    for c in range(channels):
+                        around = 0.25 * (field[up, x, c] + field[down, x, c] + field[y, left, c] + field[y, right, c])
+                        field[y, x, c] = around + held * (values[y, x, c] - around)
+
+
+def resize(picture: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """To (height, width): averaged when shrinking, bilinear when growing."""
+    order = cv2.INTER_AREA if shape[0] < len(picture) else cv2.INTER_LINEAR
+    return cv2.resize(picture, shape[1::-1], interpolation=order).reshape(*shape[:2], *picture.shape[2:])
+
+
+def shrink_weighted(values: np.ndarray, weight: np.ndarray, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """Values (H, W, C) averaged down by their weights (H, W), and the mean weights."""
+    mean_weight = resize(weight, shape)
+    return resize(values * weight[..., None], shape) / np.maximum(mean_weight, 1e-12)[..., None], mean_weight
+
+
+def membrane(values: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """Equal to `values` (H, W, C) where `weight` (H, W) is 1, and harmonic where it is 0, by cascadic multigrid."""
+    values, weight = np.ascontiguousarray(values, np.float32), np.ascontiguousarray(weight, np.float32)
+    height, width = weight.shape
+    if max(height, width) <= _COARSEST:
+        field = resize(shrink_weighted(values, weight, (1, 1))[0], weight.shape)
+    else:
+        coarse, held = shrink_weighted(values, weight, ((height + 1) // 2, (width + 1) // 2))
+        # A coarse cell is held by its four fine ones together.
+        field = resize(membrane(coarse, 4 * held / (1 + 3 * held)), weight.shape)
+    _relax(field, values, weight, _SWEEPS)
+    return field

@@ -1,0 +1,127 @@
+"""Photos in, pictures out."""
+
+import io
+import math
+import os
+import warnings
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pillow_heif
+from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
+
+from uvkit.errors import InputError
+from uvkit.geometry.crops import PADDING
+from uvkit.structures import Photo
+
+MAX_PIXELS = 250_000_000
+SUFFIXES = frozenset(
+    {".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jpe", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
+)
+_FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "HEIF", "AVIF", "BMP", "GIF", "PPM")  # none of them starts a program
+_FULL_FRAME_DIAGONAL_MM = math.hypot(36, 24)
+
+PhotoSource = str | os.PathLike[str] | np.ndarray | Image.Image | Photo
+
+pillow_heif.register_heif_opener()
+# Pillow refuses pictures of twice this many pixels, from their header. Its default would refuse 200-megapixel phones.
+Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS // 2)
+
+
+def read_photo(source: PhotoSource) -> Photo:
+    """An upright 8-bit sRGB photo from a file, a PIL image, or an RGB, RGBA or grey array."""
+    if isinstance(source, Photo):
+        return source
+    if isinstance(source, np.ndarray):
+        source = _array_image(source)
+    name = "picture" if isinstance(source, Image.Image) else os.fspath(source)
+    try:
+        # Pillow warns about size and about broken metadata; neither is the user's to mend.
+        with warnings.catch_warnings(action="ignore"):
+            if isinstance(source, Image.Image):
+                return _decode(source, name)
+            with Image.open(source, formats=_FORMATS) as image:
+                return _decode(image, name)
+    except Image.DecompressionBombError as error:
+        raise InputError(f"{name}: is past the limit of {MAX_PIXELS // 10**6} megapixels; scale it down") from error
+    except UnidentifiedImageError as error:
+        cause = "is not an image, or its header is damaged" if Path(name).stat().st_size else "the file is empty"
+        raise InputError(f"{name}: {cause}") from error
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+        if getattr(error, "strerror", None):
+            raise InputError(f"{name}: cannot be read ({error.strerror})") from error  # type: ignore[union-attr]
+        raise InputError(f"{name}: the image is truncated or damaged ({' '.join(str(error).split())})") from error
+
+
+def _array_image(array: np.ndarray) -> Image.Image:
+    if array.ndim == 3 and array.shape[2] == 1:
+        array = array[..., 0]
+    if not array.size or not (array.ndim == 2 or (array.ndim == 3 and array.shape[2] in (3, 4))):
+        raise InputError(f"picture: an array must have shape (H, W), (H, W, 3) or (H, W, 4), not {array.shape}")
+    return Image.fromarray(_eight_bits(array, "picture"))
+
+
+def _eight_bits(array: np.ndarray, name: str) -> np.ndarray:
+    if array.dtype == np.uint8:
+        return array
+    if array.dtype.kind == "u" and array.dtype.itemsize == 2:
+        return ((array.astype(np.uint32) + 128) // 257).astype(np.uint8)
+    if array.dtype.kind == "f" and array.min() >= 0 and array.max() <= 1:
+        return to_uint8(array)
+    raise InputError(f"{name}: pixels of type {array.dtype} have no known range; use uint8, uint16 or floats in [0, 1]")
+
+
+def _decode(image: Image.Image, name: str) -> Photo:
+    if image.width * image.height > MAX_PIXELS:
+        raise Image.DecompressionBombError
+    focal_mm = image.getexif().get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.FocalLengthIn35mmFilm)
+    focal_px = None
+    if isinstance(focal_mm, int) and focal_mm > 0:
+        focal_px = focal_mm / _FULL_FRAME_DIAGONAL_MM * math.hypot(*image.size)
+    profile = image.info.get("icc_profile")
+    image = ImageOps.exif_transpose(image)
+    if image.mode.startswith(("I", "F")):
+        image = Image.fromarray(_eight_bits(np.asarray(image), name))
+    alpha = None
+    if image.has_transparency_data:
+        image = image.convert("LA" if image.mode in ("L", "LA") else "RGBA")
+        alpha = image.getchannel("A")
+    image = _to_srgb(image, profile)
+    if alpha is None or alpha.getextrema()[0] == 255:
+        return Photo(np.asarray(image), name, focal_px)
+    flat = Image.composite(image, Image.new("RGB", image.size, (PADDING,) * 3), alpha)
+    return Photo(np.asarray(flat), name, focal_px, usable=np.asarray(alpha) >= 240)
+
+
+def _to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
+    mode = {"1": "L", "L": "L", "LA": "L", "CMYK": "CMYK"}.get(image.mode, "RGB")
+    image = image if image.mode == mode else image.convert(mode)
+    if profile:
+        try:
+            source, srgb = ImageCms.ImageCmsProfile(io.BytesIO(profile)), ImageCms.createProfile("sRGB")
+            return ImageCms.buildTransform(source, srgb, mode, "RGB", ImageCms.Intent.RELATIVE_COLORIMETRIC).apply(image)
+        except (OSError, ImageCms.PyCMSError):
+            pass  # Viewers too ignore a profile that is broken, or left over from another colour mode.
+    return image if mode == "RGB" else image.convert("RGB")
+
+
+def to_uint8(values: np.ndarray) -> np.ndarray:
+    """Floats in [0, 1] as 8-bit values."""
+    return (values.clip(0, 1) * 255 + 0.5).astype(np.uint8)
+
+
+def encode_png(pixels: np.ndarray) -> bytes:
+    """An 8-bit RGB or grey picture as a PNG file."""
+    return cv2.imencode(".png", pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR))[1].tobytes()
+
+
+def list_images(folder: Path) -> list[Path]:
+    """The images in a folder and below it, by name. Hidden files and folders are left out."""
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.suffix.lower() in SUFFIXES
+        and not path.is_dir()
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    )

@@ -1,0 +1,5 @@
+"""Training losses."""
+
+from uvkit.losses.detection import DetectionLoss
+
+__all__ = ["DetectionLoss"]

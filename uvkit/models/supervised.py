@@ -1,0 +1,42 @@
+"""What the models that learn from labelled pictures share."""
+
+from abc import abstractmethod
+from pathlib import Path
+from typing import Any
+
+import torch
+from mmengine.model import BaseModel
+from torch import Tensor
+
+from uvkit.networks.mobilenet import MobileNetV3
+from uvkit.networks.stored import StoredNetwork, as_images
+
+
+class SupervisedModel(BaseModel):
+    """`imagenet` starts the backbone from ImageNet weights; without it, training starts from noise."""
+
+    def __init__(self, network: StoredNetwork, imagenet: bool) -> None:
+        super().__init__()
+        self.network = network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.imagenet = imagenet
+
+    def init_weights(self) -> None:
+        for module in self.network.modules():
+            if self.imagenet and isinstance(module, MobileNetV3):
+                module.load_imagenet()
+
+    def publish(self, path: Path, **metadata: Any) -> None:
+        self.network.save(path, **metadata)
+
+    def forward(self, picture: Tensor, mode: str = "tensor", **labels: Tensor) -> Any:  # type: ignore[override]
+        outputs = self.network(as_images(picture))
+        if mode == "loss":
+            return self.losses(outputs, labels)
+        return [self.measures(outputs, labels)] if mode == "predict" else outputs
+
+    @abstractmethod
+    def losses(self, outputs: Any, labels: dict[str, Tensor]) -> dict[str, Tensor]: ...
+
+    @abstractmethod
+    def measures(self, outputs: Any, labels: dict[str, Tensor]) -> dict[str, Tensor]:
+        """By name, any number of values for the `mean` metric to average."""

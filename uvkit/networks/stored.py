@@ -1,0 +1,59 @@
+"""Networks that carry their own constructor arguments in their weights file."""
+
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.fusion import fuse_conv_bn_eval
+
+from uvkit.errors import WeightsError
+from uvkit.io.weights import read_tensors, write_tensors
+
+
+class StoredNetwork(nn.Module):
+    KIND: ClassVar[str]
+
+    def __init__(self, **arguments: Any) -> None:
+        super().__init__()
+        self.arguments = arguments
+
+    def save(self, path: Path, **metadata: Any) -> None:
+        """Write the weights in fp16."""
+        tensors = {
+            name: value.half() if value.is_floating_point() and "running_var" not in name else value
+            for name, value in self.state_dict().items()
+        }
+        write_tensors(path, self.KIND, tensors, {"arguments": self.arguments, **metadata})
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        """The stored network, ready for inference."""
+        tensors, metadata = read_tensors(path, cls.KIND)
+        try:
+            network = cls(**metadata["arguments"])
+            network.load_state_dict(tensors)
+        except (KeyError, TypeError, RuntimeError) as error:
+            raise WeightsError(f"{path}: does not fit the {cls.KIND} of this release") from error
+        _fold_batch_norms(network.eval())
+        return network.requires_grad_(False).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def as_input(self, pictures: np.ndarray) -> Tensor:
+        """8-bit pictures (B, H, W, 3) on the network's device."""
+        return as_images(torch.from_numpy(pictures).to(next(self.parameters()).device))
+
+
+def as_images(pictures: Tensor) -> Tensor:
+    """8-bit pictures (B, H, W, 3) as floats (B, 3, H, W) in [0, 1]."""
+    return pictures.permute(0, 3, 1, 2) / 255
+
+
+def _fold_batch_norms(network: nn.Module) -> None:
+    """Every batch norm in our networks is declared right after the convolution that feeds it."""
+    for parent in list(network.modules()):
+        children = list(parent.named_children())
+        for (conv_name, conv), (norm_name, norm) in zip(children, children[1:], strict=False):
+            if isinstance(conv, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
+                setattr(parent, conv_name, fuse_conv_bn_eval(conv, norm))
+                setattr(parent, norm_name, nn.Identity())

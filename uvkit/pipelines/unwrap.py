@@ -1,0 +1,155 @@
+"""From a photo and its fit to the texels that it shows."""
+
+from functools import lru_cache
+
+import cv2
+import numba
+import numpy as np
+import torch
+
+from uvkit.geometry import crops
+from uvkit.geometry.atlas import Atlas
+from uvkit.geometry.camera import project, warp_camera
+from uvkit.geometry.matting import foreground
+from uvkit.geometry.mesh import smoothstep
+from uvkit.geometry.sampling import sample
+from uvkit.geometry.shading import interpolate
+from uvkit.geometry.view import View
+from uvkit.interfaces import HeadModel, Renderer
+from uvkit.structures import Fit, Masks, PartialUV, Photo
+
+_TEXELS_PER_METRE = 2.6  # on the face, for each texel of the atlas's side
+_BUFFER_PX_PER_METRE = 1600  # the depth buffer and the masks, whatever the photo's size
+_BUFFER_LIMIT_PX = 1024
+_DEPTH_TOLERANCE_M = 0.001
+_MATTING_BAND_M = 0.012
+_EDGE_M = (0.0006, 0.0025)  # trust rises between these distances from the head's edge
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _look_up(
+    face: np.ndarray,
+    barycentric: np.ndarray,
+    triangles: np.ndarray,
+    vertices: np.ndarray,
+    depth: np.ndarray,
+    maps: np.ndarray,
+    to_picture: np.ndarray,
+    pixels: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """`vertices` hold x z, y z, z, facing and whether hair belongs; `maps` hold trust without hair, with it, and hair.
+
+    Each seen texel gets its place in the picture in `pixels`, and its visibility and hair in `out`.
+    """
+    for row in range(face.shape[0]):
+        for column in range(face.shape[1]):
+            f = face[row, column]
+            a, b, c = triangles[f, 0], triangles[f, 1], triangles[f, 2]
+            u, v, w = barycentric[row, column, 0], barycentric[row, column, 1], barycentric[row, column, 2]
+            facing = u * vertices[a, 3] + v * vertices[b, 3] + w * vertices[c, 3]
+            z = u * vertices[a, 2] + v * vertices[b, 2] + w * vertices[c, 2]
+            if facing <= 0 or z <= 0:
+                continue
+            x = (u * vertices[a, 0] + v * vertices[b, 0] + w * vertices[c, 0]) / z
+            y = (u * vertices[a, 1] + v * vertices[b, 1] + w * vertices[c, 1]) / z
+            if not (0 <= x < depth.shape[1] - 1 and 0 <= y < depth.shape[0] - 1):
+                continue
+            i, j = int(y), int(x)
+            if z > max(depth[i, j], depth[i, j + 1], depth[i + 1, j], depth[i + 1, j + 1]) + _DEPTH_TOLERANCE_M:
+                continue
+            bare, haired, hair = 0.0, 0.0, 0.0
+            for di in range(2):
+                for dj in range(2):
+                    share = abs(i + 1 - di - y) * abs(j + 1 - dj - x)
+                    bare += share * maps[i + di, j + dj, 0]
+                    haired += share * maps[i + di, j + dj, 1]
+                    hair += share * maps[i + di, j + dj, 2]
+            belongs = u * vertices[a, 4] + v * vertices[b, 4] + w * vertices[c, 4]
+            visibility = facing * (bare + belongs * (haired - bare))
+            if visibility > 0:
+                out[0, row, column], out[1, row, column] = min(visibility, 1), hair
+                for k in range(2):
+                    pixels[row, column, k] = to_picture[k, 0] * x + to_picture[k, 1] * y + to_picture[k, 2]
+
+
+def _inset(mask: np.ndarray) -> np.ndarray:
+    distance = cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, 3)
+    return smoothstep(distance, *(edge * _BUFFER_PX_PER_METRE for edge in _EDGE_M))
+
+
+class Unwrapper:
+    """Visibility is how squarely the camera faces a texel, and 0 where it is hidden or shows anything but the head."""
+
+    def __init__(self, head_model: HeadModel, renderer: Renderer) -> None:
+        self.head_model, self.renderer = head_model, renderer
+        self.atlas = lru_cache(1)(lambda size: Atlas(renderer, head_model.layout, size))
+        # Hair above the brows, or from the temples back, is texture. Across the face or the throat it is in the way.
+        x, y, z = head_model.mean.numpy().T
+        brow = y[head_model.landmarks_68[19]]
+        behind = smoothstep(np.degrees(np.arctan2(np.abs(x), z)), *np.array([[48], [60]]) + 45 * smoothstep(y, 0.01, -0.07))
+        self.hair_belongs = np.maximum(smoothstep(y, brow - 0.002, brow + 0.008), behind) * head_model.regions["skin"]
+
+    def __call__(self, photo: Photo, fit: Fit, masks: Masks | None, size: int) -> PartialUV:
+        faces = [self._unwrap(photo, fit[i], None if masks is None else masks[i], size) for i in range(len(fit))]
+        texture, rest = (torch.from_numpy(np.stack(layers)) for layers in zip(*faces, strict=True))
+        hair = None if masks is None else rest[:, 1:]
+        return PartialUV(texture.permute(0, 3, 1, 2) / 255, rest[:, :1], self.head_model.layout.id, hair)
+
+    def _unwrap(self, photo: Photo, fit: Fit, masks: Masks | None, size: int) -> tuple[np.ndarray, np.ndarray]:
+        points = project(fit.vertices, fit.camera)[0, :, :2].numpy()
+        photo_px_per_metre = float(fit.camera.K[0, 0, 0] / fit.camera.t[0, 2])
+        side = np.ptp(points, axis=0).max() + 2 * _MATTING_BAND_M * photo_px_per_metre
+        buffer = min(round(side / photo_px_per_metre * _BUFFER_PX_PER_METRE), _BUFFER_LIMIT_PX)
+        to_buffer = crops.crop_affine((points.min(0) + points.max(0)) / 2, side, buffer)
+        camera = warp_camera(fit.camera, torch.from_numpy(to_buffer)[None])
+        view = View(self.renderer, fit.vertices[0].numpy(), self.head_model.layout.triangles, camera, (buffer, buffer))
+
+        # The photo is read at its own resolution, unless that is several pixels a texel, which would alias.
+        picture, to_picture = crops.region(photo.pixels, points, photo_px_per_metre / (_TEXELS_PER_METRE * size))
+        atlas, depth = self.atlas(size), view.points[:, 2:]
+        pixels, layers = np.full((size, size, 2), -8, np.float32), np.zeros((2, size, size), np.float32)
+        _look_up(
+            atlas.face,
+            atlas.barycentric,
+            view.triangles,
+            np.column_stack([view.points[:, :2] * depth, depth, view.facing, self.hair_belongs]).astype(np.float32),
+            np.minimum(view.depth, np.float32(1e6)),
+            self._trust(photo, view, to_buffer, masks),
+            crops.compose(to_picture, crops.invert(to_buffer)),
+            pixels,
+            layers,
+        )
+        return sample(picture, pixels, 0, cv2.INTER_CUBIC), layers
+
+    def _trust(self, photo: Photo, view: View, to_buffer: np.ndarray, masks: Masks | None) -> np.ndarray:
+        """For each pixel of the view: how surely it is bare skin, how surely it is head at all, and hair."""
+        buffer = len(view.depth)
+        height, width = photo.pixels.shape[:2]
+        x, y = (np.arange(buffer) * scale + shift for scale, shift in crops.invert(to_buffer)[[[0], [1]], [[0, 2], [1, 2]]])
+        usable = ((y >= 1) & (y <= height - 2))[:, None] & ((x >= 1) & (x <= width - 2)) & view.covered
+        if photo.usable is not None:
+            usable &= photo.usable[np.ix_(y.round().astype(int).clip(0, height - 1), x.round().astype(int).clip(0, width - 1))]
+        if masks is None:
+            trust = _inset(usable)
+            return np.dstack([trust, trust, np.zeros_like(trust)])
+        from_masks = crops.compose(to_buffer, crops.invert(masks.from_photo[0].numpy()))
+        skin, hair = (crops.crop(mask[0].numpy(), from_masks, buffer, 0) for mask in (masks.skin, masks.hair))
+        picture = crops.crop(photo.pixels, to_buffer, buffer)
+        usable &= foreground(picture, skin + hair, _MATTING_BAND_M * view.pixels_per_metre)
+        usable &= ~self._teeth_on_lips(picture, view)
+        trust, share = _inset(usable), hair / np.maximum(skin + hair, 1e-3)
+        return np.dstack([trust * smoothstep(share, 0.7, 0.4), trust, share])
+
+    def _teeth_on_lips(self, picture: np.ndarray, view: View) -> np.ndarray:
+        """Where the fitted lips overlap the photo's teeth, which are paler and brighter than any lip."""
+        regions = self.head_model.regions
+        lips, inner = interpolate(view.fragments, view.triangles, np.c_[regions["lips"], regions["teeth"] + regions["mouth"]]).transpose(2, 0, 1)
+        lips, opening = lips > 0.6, (inner > 0.5).view(np.uint8)
+        found = np.zeros_like(lips)
+        if opening.sum() > 30e-6 * view.pixels_per_metre**2 and lips.any():
+            reach = 2 * round(0.002 * view.pixels_per_metre) + 1
+            red, green = picture[lips, :2].T + np.float32(1)
+            paler = 1 - green / red < 0.6 * np.median(1 - green / red)
+            found[lips] = paler & (green > 1.2 * np.median(green)) & cv2.dilate(opening, np.ones((reach, reach)))[lips].astype(bool)
+        return found

@@ -1,0 +1,1 @@
+"""Other people's networks, read from the user's folder. They label training photos and are never shipped."""
