@@ -1,6 +1,8 @@
 """Whatever works around a dependency, with the version that needs it."""
 
 import pickle
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from importlib.util import find_spec
 from itertools import chain, islice, repeat
 from pathlib import Path
@@ -9,7 +11,6 @@ from typing import Any
 import torch
 
 from uvkit.errors import WeightsError
-from uvkit.io.atomic import atomic_file
 
 
 def enable_config_scope() -> None:
@@ -30,7 +31,7 @@ def enable_config_scope() -> None:
     config.is_installed = lambda package: bool(installed_path(package))
 
 
-def enable_safe_checkpoints() -> None:
+def enable_safe_checkpoints(atomic_file: Callable[[Path], AbstractContextManager[Path]]) -> None:
     """Write checkpoints atomically and as plain data, and read them without running code.
 
     mmengine 0.10.7 pickles its log buffers, which torch 2.6 and later refuse to load, and on resuming it executes any

@@ -89,6 +89,8 @@ def lay_out(surface: Surface, mean: np.ndarray, regions: dict[str, np.ndarray]) 
         corners[chosen] = (low + unit * (high - low))[local]
     corners = np.round(corners * 2**22) / 2**22  # so that 1 - u is exact in float32
     corners = np.r_[corners, corners[:, ::-1] * [-1, 1] + [1, 0]]
-    keys, uv_triangles = np.unique(np.c_[surface.triangles.ravel(), corners.reshape(-1, 2)], axis=0, return_inverse=True)
+    keys, uv_triangles = np.unique(
+        np.c_[surface.triangles.ravel(), corners.reshape(-1, 2)], axis=0, return_inverse=True
+    )
     uv = keys[:, 1:].astype(np.float32)
     return UVLayout(LAYOUT_ID, surface.triangles.astype(np.int32), uv, uv_triangles.reshape(-1, 3).astype(np.int32))

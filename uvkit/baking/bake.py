@@ -21,14 +21,15 @@ IDENTITY_COMPONENTS = 80
 # The usual hairline: its height in metres, by the angle round the head from the nose.
 _HAIRLINE_DEG = (0, 35, 50, 62, 78, 88, 105, 120, 145, 180)
 _HAIRLINE_Y = (0.092, 0.088, 0.072, 0.045, 0.022, 0.03, 0.025, -0.015, -0.045, -0.05)
+_UNDER_CHIN_Y, _CHIN_Z = -0.0979, 0.0925
 
 
-def _regions(control: ControlMesh, surface: Surface, mean: np.ndarray, chin: np.ndarray) -> dict[str, np.ndarray]:
+def _regions(control: ControlMesh, surface: Surface, mean: np.ndarray) -> dict[str, np.ndarray]:
     regions = {name: surface.subdivision @ values for name, values in control.painted.items()}
     skin = surface.member(Part.SKIN, Part.SOCKETS)
     x, y, z = mean.T
     hairline = np.interp(np.degrees(np.arctan2(np.abs(x), z + 0.01)), _HAIRLINE_DEG, _HAIRLINE_Y)
-    jawline = chin[1] + 0.5 * (chin[2] - z).clip(0, 0.1) - 0.012
+    jawline = _UNDER_CHIN_Y + 0.5 * (_CHIN_Z - z).clip(0, 0.1)
     regions["scalp"] = skin * smoothstep(y - hairline, -0.012, 0.012) * (1 - regions["ears"])
     regions["neck"] = skin * smoothstep(y - jawline, 0.008, -0.012) * (1 - regions["scalp"])
     regions["lids"] = skin * smoothstep(np.where(surface.member(Part.SOCKETS), 0, surface.eye_loops), 14, LID_LOOP)
@@ -46,7 +47,11 @@ def _regions(control: ControlMesh, surface: Surface, mean: np.ndarray, chin: np.
 def _seat_teeth(control: ControlMesh, surface: Surface, mean: np.ndarray, lip_line: float) -> None:
     """MakeHuman's stand-ins leave a gap behind the lips. Close the bite, with the tongue below it."""
     fine = surface.subdivision @ mean
-    for part, edge, height in ((Part.UPPER_TEETH, np.min, -0.0035), (Part.LOWER_TEETH, np.max, -0.0025), (Part.TONGUE, np.max, -0.005)):
+    for part, edge, height in (
+        (Part.UPPER_TEETH, np.min, -0.0035),
+        (Part.LOWER_TEETH, np.max, -0.0025),
+        (Part.TONGUE, np.max, -0.005),
+    ):
         points = fine[surface.member(part)]
         front = points[points[:, 2] > points[:, 2].max() - 0.012]
         mean[np.unique(control.quads[control.parts == part]), 1] += lip_line + height - edge(front[:, 1])
@@ -55,7 +60,9 @@ def _seat_teeth(control: ControlMesh, surface: Surface, mean: np.ndarray, lip_li
 def _close_blinks(control: ControlMesh, surface: Surface, mean: np.ndarray, landmarks: np.ndarray) -> None:
     """Scale the blinks, made for MakeHuman's base shape, to shut the mean head's eyes."""
     blink = surface.subdivision @ control.expression["eyeBlinkLeft"]
-    gap, closing = ((values[landmarks[[43, 44]], 1] - values[landmarks[[47, 46]], 1]).sum() for values in (mean, -blink))
+    gap, closing = (
+        (values[landmarks[[43, 44]], 1] - values[landmarks[[47, 46]], 1]).sum() for values in (mean, -blink)
+    )
     for side in ("Left", "Right"):
         control.expression[f"eyeBlink{side}"] *= gap / closing
 
@@ -69,7 +76,7 @@ def bake(anny_wheel: Path, ict_file: Path, out: Path) -> None:
     _seat_teeth(control, surface, mean, (surface.subdivision @ mean)[landmarks[62], 1])
     fine = surface.subdivision @ mean
     _close_blinks(control, surface, fine, landmarks)
-    regions = _regions(control, surface, fine, fine[landmarks[8]])
+    regions = _regions(control, surface, fine)
     importance = (surface.member(Part.SKIN) * (0.25 + 0.75 * regions["face"]))[: len(mean)]
     layout = lay_out(surface, fine, regions)
     arrays = {

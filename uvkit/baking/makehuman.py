@@ -54,7 +54,11 @@ class ControlMesh:
 
 
 def _neck_loop(vertices: np.ndarray, quads: np.ndarray) -> list[int]:
-    following = {(a, b): c for quad in quads.tolist() for a, b, c in zip(quad, quad[1:] + quad[:1], quad[2:] + quad[:2], strict=True)}
+    following = {
+        (a, b): c
+        for quad in quads.tolist()
+        for a, b, c in zip(quad, quad[1:] + quad[:1], quad[2:] + quad[:2], strict=True)
+    }
     start = int(np.linalg.norm(vertices[: quads.max() + 1] - _THROAT, axis=1).argmin())
     loop = [start, max((b for a, b in following if a == start), key=lambda b: vertices[b, 0])]
     while loop[-1] != start:
@@ -124,7 +128,9 @@ def read_head(wheel: Path) -> ControlMesh:
             return to_head(offsets)
 
         def painted(name: str) -> np.ndarray:
-            mask = np.asarray(Image.open(io.BytesIO(archive.read(f"{_DATA}mpfb2/textures/mpfb_{name}.jpg"))).convert("L"))
+            mask = np.asarray(
+                Image.open(io.BytesIO(archive.read(f"{_DATA}mpfb2/textures/mpfb_{name}.jpg"))).convert("L")
+            )
             column, row = (uv[corners[..., 1].ravel()] * [1, -1] + [0, 1]).T * (len(mask) - 1)
             values = np.zeros(quads.max() + 1)
             np.maximum.at(values, quads[: len(corners)].ravel(), mask[row.astype(int), column.astype(int)] / 255)
@@ -135,7 +141,11 @@ def read_head(wheel: Path) -> ControlMesh:
             to_head(vertices - _ORIGIN),
             quads,
             parts,
-            {Path(n).name.split(".")[0]: target(n) for n in names if _IDENTITY_TARGETS.fullmatch(n.removeprefix(_DATA))},
+            {
+                Path(n).name.split(".")[0]: target(n)
+                for n in names
+                if _IDENTITY_TARGETS.fullmatch(n.removeprefix(_DATA))
+            },
             {Path(n).stem: target(n) for n in names if "/faceunits/" in n and n.endswith(".target")},
             {name: painted(name) for name in ("face", "ears", "lips")},
         )

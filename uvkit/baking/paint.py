@@ -11,7 +11,10 @@ from uvkit.renderers import CPURenderer
 from uvkit.structures import UVLayout
 
 _SIZE = 1024
-_TOOTH_WIDTHS_MM = {Part.UPPER_TEETH: (8.5, 6.5, 7.5, 7, 7, 10, 10, 10), Part.LOWER_TEETH: (5.5, 6, 7, 7, 7, 11, 10, 10)}
+_TOOTH_WIDTHS_MM = {
+    Part.UPPER_TEETH: (8.5, 6.5, 7.5, 7, 7, 10, 10, 10),
+    Part.LOWER_TEETH: (5.5, 6, 7, 7, 7, 11, 10, 10),
+}
 
 
 def _mix(first: np.ndarray | tuple, second: np.ndarray | tuple, share: np.ndarray) -> np.ndarray:
@@ -34,7 +37,9 @@ def _teeth(points: np.ndarray, part: Part) -> np.ndarray:
     edges = np.cumsum([0, *_TOOTH_WIDTHS_MM[part]])
     from_gap = np.abs(along[:, None] - edges).min(1)
     rise = y if part == Part.UPPER_TEETH else -y
-    rise = rise - np.interp(depth, *np.transpose([(d + 2, rise[np.abs(depth - d - 2) < 4].min()) for d in range(0, 40, 4)]))
+    rise = rise - np.interp(
+        depth, *np.transpose([(d + 2, rise[np.abs(depth - d - 2) < 4].min()) for d in range(0, 40, 4)])
+    )
     enamel = _mix((0.6, 0.52, 0.44), (0.88, 0.84, 0.76), smoothstep(from_gap, 0, 0.7))
     colour = _mix(enamel, (0.7, 0.38, 0.38), smoothstep(rise - 6 - 3 * np.sqrt(from_gap / 4), -0.4, 0.4))
     return colour * (1 - 0.65 * smoothstep(depth, 4, 32))[:, None]

@@ -42,7 +42,7 @@ class Registration:
 
         self.mix = np.zeros(len(self.targets))
         for _ in range(8):
-            rows, nearest, faces, metric = self._correspond()
+            rows, nearest, _, metric = self._correspond()
             wanted = [
                 (metric @ (nearest - surface.vertices[self.samples])[..., None]).ravel(),
                 6 * (self.ict.vertices[self.ict_landmarks[36:60]] - surface.vertices[self.contour[:24]]).ravel(),
@@ -100,17 +100,22 @@ class Registration:
     def _without_rigid_motion(self, modes: np.ndarray, importance: np.ndarray) -> np.ndarray:
         """Identity must not move or turn the face, or it would trade against the pose."""
         mean = self.mean()
-        rigid = np.array([*(np.broadcast_to(axis, mean.shape) for axis in np.eye(3)), *np.cross(np.eye(3)[:, None], mean)])
+        rigid = np.array(
+            [*(np.broadcast_to(axis, mean.shape) for axis in np.eye(3)), *np.cross(np.eye(3)[:, None], mean)]
+        )
         rigid_rows, mode_rows = ((field * importance[:, None]).reshape(len(field), -1).T for field in (rigid, modes))
         return modes - np.tensordot(np.linalg.lstsq(rigid_rows, mode_rows)[0].T, rigid, 1)
 
     def landmarks_68(self) -> np.ndarray:
         """Vertex ids: ICT-FaceKit's jaw, brows and nose, and our own eyelids and lips."""
         mean, mirror = self.fine_mean, self.surface.mirror
+        wanted = self.ict.vertices[self.ict_landmarks]
+        # ICT-FaceKit marks the front of the chin; in photos people mark its lower edge.
+        wanted[:17] += np.exp(-(((np.arange(17) - 8) / 3.5) ** 2))[:, None] * [0, -0.003, -0.004]
         ids = []
         for i, twin in enumerate(_IBUG_MIRROR):
             allowed = self.surface.member(Part.SKIN) & ((mirror == np.arange(len(mean))) == (i == twin))
-            distance = np.linalg.norm(mean - self.ict.vertices[self.ict_landmarks[min(i, twin)]], axis=1)
+            distance = np.linalg.norm(mean - wanted[min(i, twin)], axis=1)
             nearest = np.where(allowed, distance, np.inf).argmin()
             ids.append(nearest if i <= twin else mirror[nearest])
         return np.r_[ids, self.contour]

@@ -68,7 +68,9 @@ class Surface:
         upper, lower = self.arcs(self.eye_loops, LID_LOOP, left_only=True)
         left_eye = np.array(self.along(upper, [0, 0.33, 0.69, 1]) + self.along(lower, [0.69, 0.35]))
         upper, lower = self.arcs(self.mouth_loops, OUTER_LIP_LOOP)
-        outer = self.along(upper, [0, 0.19, 0.38, 0.5, 0.62, 0.81, 1]) + self.along(lower, [0.82, 0.65, 0.5, 0.35, 0.18])
+        outer = self.along(upper, [0, 0.19, 0.38, 0.5, 0.62, 0.81, 1]) + self.along(
+            lower, [0.82, 0.65, 0.5, 0.35, 0.18]
+        )
         outer[0], outer[6] = self.arcs(self.mouth_loops, MOUTH_CORNER_LOOP)[0][[0, -1]]
         upper, lower = self.arcs(self.mouth_loops, INNER_LIP_LOOP)
         inner = self.along(upper, [0, 0.34, 0.5, 0.66, 1]) + self.along(lower, [0.66, 0.5, 0.34])

@@ -7,9 +7,10 @@ import numpy as np
 
 from uvkit.datasets.generated import GeneratedDataset
 from uvkit.datasets.scenery import blend, log_uniform, relight
-from uvkit.detectors.centre import FACE_PX, STRIDE, cell_grid
+from uvkit.detectors.centre import FACE_PX, STRIDE
 from uvkit.geometry import crops
 from uvkit.io.records import list_records, read_record
+from uvkit.networks.pyramid import cell_centres
 from uvkit.registry import DATASETS
 
 _HEAD_PX = 216
@@ -24,7 +25,7 @@ class DetectionScenes(GeneratedDataset):
         self.size = size
         self.paths = list_records(self.root / "crops" / split)
         self.heads: dict[int, tuple[np.ndarray, ...]] = {}
-        self.cells = (cell_grid(size // STRIDE, size // STRIDE).numpy() + 0.5) * STRIDE - 0.5
+        self.cells = cell_centres((size // STRIDE,) * 2, STRIDE).numpy()
 
     def generate(self, rng: np.random.Generator) -> dict[str, np.ndarray]:
         picture = self.scenery.background(rng, self.size)
@@ -77,7 +78,7 @@ class DetectionScenes(GeneratedDataset):
         roll_deg = rng.normal(0, rng.choice([8, 28]))
         affine = crops.crop_affine(corners.mean(0), self.size / scale, self.size, roll_deg)
         if rng.random() < 0.5:
-            affine = crops.compose(np.array([[-1, 0, self.size - 1], [0, 1, 0]]), affine)
+            affine = crops.compose(crops.mirroring(self.size), affine)
         affine[:, 2] += centre - (self.size - 1) / 2
         style = rng.random()
         rgba = cv2.merge([colours, person if style < 0.55 else inside])

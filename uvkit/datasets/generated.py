@@ -12,13 +12,16 @@ from uvkit.datasets.scenery import Scenery
 
 
 class GeneratedDataset(Dataset):
-    """Sample `i` depends on `seed` and `i` alone, so workers never repeat each other and a resumed run goes on exactly."""
+    """Sample `i` depends on `seed` and `i` alone, so workers never repeat each other and resuming is exact."""
 
     def __init__(self, data_root: str, length: int, seed: int, augment: list[dict[str, Any]]) -> None:
         self.root, self.length, self.seed = Path(data_root), length, seed
         self.scenery = Scenery(self.root)
         self.augment = albumentations.Compose(
-            [getattr(albumentations, step["type"])(**{k: v for k, v in step.items() if k != "type"}) for step in augment]
+            [
+                getattr(albumentations, step["type"])(**{k: v for k, v in step.items() if k != "type"})
+                for step in augment
+            ]
         )
         self.metainfo = {"data_root": data_root}
 

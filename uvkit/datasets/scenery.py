@@ -53,10 +53,14 @@ class Scenery:
         if rng.random() < 0.3:
             picture = np.ascontiguousarray(picture[..., rng.permutation(3)])
         for _ in range(rng.integers(4)):
-            picture = blend(picture, *self.cut_out(rng, size, rng.uniform(0, size, 2), size * log_uniform(rng, 0.2, 1.5)))
+            picture = blend(
+                picture, *self.cut_out(rng, size, rng.uniform(0, size, 2), size * log_uniform(rng, 0.2, 1.5))
+            )
         return picture
 
-    def cut_out(self, rng: np.random.Generator, size: int, at: np.ndarray, side: float) -> tuple[np.ndarray, np.ndarray]:
+    def cut_out(
+        self, rng: np.random.Generator, size: int, at: np.ndarray, side: float
+    ) -> tuple[np.ndarray, np.ndarray]:
         """An object `side` pixels long at a point of a `size`² picture: its colours and its alpha."""
         rgba = self.objects[rng.integers(len(self.objects))]
         extent = np.array(rgba.shape[1::-1])

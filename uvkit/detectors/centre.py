@@ -11,7 +11,7 @@ from uvkit.geometry import crops
 from uvkit.interfaces import Detector
 from uvkit.io.weights import SHIPPED
 from uvkit.networks.mobilenet import MobileNetV3
-from uvkit.networks.pyramid import Merge, separable
+from uvkit.networks.pyramid import Merge, cell_centres, separable
 from uvkit.networks.stored import StoredNetwork
 from uvkit.registry import DETECTORS
 from uvkit.structures import Detections, Photo
@@ -36,14 +36,9 @@ class CentreNetwork(StoredNetwork):
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
         _, fine, coarse = self.backbone(images)[:3]
         raw = self.head(self.merge(coarse, fine)).permute(0, 2, 3, 1)
-        centres = (cell_grid(*raw.shape[1:3]).to(raw) + raw[..., 1:3] + 0.5) * STRIDE - 0.5
+        centres = cell_centres(raw.shape[1:3], STRIDE).to(raw) + raw[..., 1:3] * STRIDE
         half = 18 * raw[..., 3:].clamp(max=3).exp()
         return raw[..., 0] - 4, torch.cat([centres - half, centres + half], -1)
-
-
-def cell_grid(height: int, width: int) -> Tensor:
-    """Column and row (h, w, 2) of each cell."""
-    return torch.stack(torch.meshgrid(torch.arange(width), torch.arange(height), indexing="xy"), -1)
 
 
 def merge_boxes(boxes: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -67,7 +62,9 @@ def merge_boxes(boxes: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.n
 class CentreDetector(Detector):
     """A small network that marks face centres at any yaw. It finds faces down to 13 px in `search_px`."""
 
-    def __init__(self, weights: str | Path = SHIPPED / "detector.safetensors", threshold: float = 0.3, search_px: int = 480):
+    def __init__(
+        self, weights: str | Path = SHIPPED / "detector.safetensors", threshold: float = 0.3, search_px: int = 480
+    ) -> None:
         super().__init__()
         self.network = CentreNetwork.load(Path(weights))
         self.threshold = threshold

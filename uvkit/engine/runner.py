@@ -11,6 +11,7 @@ import uvkit.registry  # noqa: F401 (declares the scope)
 from uvkit._compat import enable_safe_checkpoints
 from uvkit.engine.hooks import CheckedLoadHook, PublishHook, ResumeHook
 from uvkit.errors import ConfigError
+from uvkit.io.atomic import atomic_file
 from uvkit.io.configs import read_config
 
 
@@ -27,7 +28,7 @@ def _configure(path: Path, work_dir: Path | None, options: dict[str, Any] | None
 
 
 def _runner(config: Config) -> Runner:
-    enable_safe_checkpoints()
+    enable_safe_checkpoints(atomic_file)
     runner = Runner.from_cfg(config)
     for hook in (PublishHook(), CheckedLoadHook(), ResumeHook()):
         runner.register_hook(hook)

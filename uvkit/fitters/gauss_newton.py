@@ -116,10 +116,12 @@ class Solver:
         rarity = [4.0 if name.startswith("jaw") or name == "mouthClose" else 1.0 for name in names]
         self.expression_cost = priors.expression_sparsity * torch.tensor(rarity)
         differences = unit - unit[[names.index(_partner(name)) for name in names]]
-        self.expression_precision = unit / priors.expression_sigma**2 + differences.T @ differences / priors.asymmetry_sigma**2
+        self.expression_precision = (
+            unit / priors.expression_sigma**2 + differences.T @ differences / priors.asymmetry_sigma**2
+        )
 
     def start(self, targets: Targets, centre: Tensor | None = None, focal_px: float | None = None) -> State:
-        """The mean head under the best scaled orthographic camera. The principal point defaults to the face's middle."""
+        """The mean head under the best scaled orthographic camera. `centre` defaults to the face's middle."""
         weight = targets.whitening.square().sum((2, 3))[..., None]
         weight = weight / weight.sum(1, keepdim=True)
         shape = self.head_model.mean[targets.vertex_ids].double()
@@ -143,7 +145,9 @@ class Solver:
     def linearise(self, state: State, targets: Targets, basis: Tensor) -> tuple[Tensor, Tensor]:
         """Whitened misses (B, L, 2) and their Jacobian (B, L, 2, P), given the targets' rows of the basis."""
         coefficients = torch.cat([state.expression, state.identity], 1)
-        shape = self.head_model.mean[targets.vertex_ids] + (basis.flatten(1, 2) @ coefficients[..., None]).view(len(state), -1, 3)
+        shape = self.head_model.mean[targets.vertex_ids] + (basis.flatten(1, 2) @ coefficients[..., None]).view(
+            len(state), -1, 3
+        )
         turned = shape @ state.rotation.mT
         distance = state.distance[:, None, None]
         depth = distance + turned[..., 2:]
@@ -151,7 +155,12 @@ class Solver:
         offset = zoom * (turned[..., :2] + state.shift[:, None])
         by_shift = zoom[..., None] * torch.eye(2)
         by_point = torch.cat([by_shift, (-offset / depth)[..., None]], -1)
-        by_camera = [by_point @ _cross_matrix(-turned), by_shift, offset[..., None], (offset * turned[..., 2:] / depth)[..., None]]
+        by_camera = [
+            by_point @ _cross_matrix(-turned),
+            by_shift,
+            offset[..., None],
+            (offset * turned[..., 2:] / depth)[..., None],
+        ]
         by_shape = (targets.whitening @ by_point @ state.rotation[:, None]) @ basis
         misses = targets.whitening @ (state.centre[:, None] + offset - targets.points)[..., None]
         return misses[..., 0], torch.cat([targets.whitening @ torch.cat(by_camera, -1), by_shape], -1)

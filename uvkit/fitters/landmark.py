@@ -16,7 +16,11 @@ class LandmarkFitter(Fitter):
     """
 
     def __init__(
-        self, head_model: HeadModel, iterations: int = 6, sigma_scale: float = 1.0, priors: dict[str, float] | None = None
+        self,
+        head_model: HeadModel,
+        iterations: int = 6,
+        sigma_scale: float = 1.0,
+        priors: dict[str, float] | None = None,
     ) -> None:
         super().__init__()
         self.solver = Solver(head_model, Priors(**(priors or {})))

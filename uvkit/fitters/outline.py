@@ -14,12 +14,18 @@ _STEPS = 41
 
 
 def outline_targets(
-    view: View, allowed: np.ndarray, skin: np.ndarray, background: np.ndarray, reach_m: float, sigma_m: float
+    view: View,
+    allowed: np.ndarray,
+    scalp: np.ndarray,
+    skin: np.ndarray,
+    background: np.ndarray,
+    reach_m: float,
+    sigma_m: float,
 ) -> Targets:
     """A batch of one with `COUNT` targets, each binding only across the outline; those not found weigh nothing.
 
     From each `allowed` vertex on the outline, the masks (H, W) are searched within `reach_m` for a place where skin
-    meets background. Where hair lies between the two, the outline is not the skin's, and is left alone.
+    meets background. Hair may be of any thickness, so there the `scalp` is only kept from sticking out.
     """
     ids = np.flatnonzero(allowed & (np.abs(view.facing) < 0.25))
     tips = torch.from_numpy(view.vertices[ids] + 0.001 * view.normals[ids])[None]
@@ -45,9 +51,12 @@ def outline_targets(
     step = np.where(crossing, np.abs(offsets[:-1]), np.inf).argmin(1)
     rows = np.arange(COUNT)
     share = -empty[rows, step] / np.maximum(empty[rows, step + 1] - empty[rows, step], 1e-6)
-    edge = points + (offsets[step] + share.clip(0, 1) * (offsets[1] - offsets[0]))[:, None] * outward
-    found &= crossing.any(1) & (sample(skin, edge - margin * outward, 0) > 0.6)
-    found &= sample(background, edge + margin * outward, 0) > 0.6
+    offset = offsets[step] + share.clip(0, 1) * (offsets[1] - offsets[0])
+    edge = points + offset[:, None] * outward
+    bare = sample(skin, edge - margin * outward, 0) > 0.6
+    under_hair = ~bare & scalp[ids] & (offset < 2 * margin)
+    found &= crossing.any(1) & (bare | under_hair) & (sample(background, edge + margin * outward, 0) > 0.6)
+    edge -= margin * outward * under_hair[:, None]
 
     whitening = np.zeros((COUNT, 2, 2))
     whitening[found, 0] = outward[found] / (sigma_m * view.pixels_per_metre)

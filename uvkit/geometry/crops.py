@@ -20,6 +20,11 @@ def scaling(factor_x: float, factor_y: float) -> np.ndarray:
     return np.array([[factor_x, 0, (factor_x - 1) / 2], [0, factor_y, (factor_y - 1) / 2]])
 
 
+def mirroring(width: int) -> np.ndarray:
+    """The map (2, 3) of a horizontal flip."""
+    return np.array([[-1.0, 0, width - 1], [0, 1, 0]])
+
+
 def compose(second: np.ndarray, first: np.ndarray) -> np.ndarray:
     return second @ np.r_[first, [[0, 0, 1]]]
 

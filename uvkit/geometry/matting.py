@@ -15,7 +15,7 @@ def _local_mean(colours: np.ndarray, weight: np.ndarray, radius: float) -> tuple
 
 
 def foreground(picture: np.ndarray, probability: np.ndarray, band_px: float) -> np.ndarray:
-    """Whether each pixel is purely foreground: likely so, and, within `band_px` of the edge, not coloured as what is outside."""
+    """Whether each pixel is likely foreground and, within `band_px` of the edge, not coloured like the outside."""
     inside = probability > 0.5
     depth = cv2.distanceTransform(inside.view(np.uint8), cv2.DIST_L2, 3)
     clearance = cv2.distanceTransform((~inside).view(np.uint8), cv2.DIST_L2, 3)

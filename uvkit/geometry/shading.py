@@ -46,7 +46,9 @@ def sample_texture(fragments: Fragments, layout: UVLayout, texture: np.ndarray) 
     return sample(texture, texels)
 
 
-def render(renderer: Renderer, mesh: TexturedMesh, camera: Camera, size: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+def render(
+    renderer: Renderer, mesh: TexturedMesh, camera: Camera, size: Sequence[int]
+) -> tuple[np.ndarray, np.ndarray]:
     """The unlit mesh through one camera: 8-bit RGB (H, W, 3), and where it covers the picture (H, W)."""
     points = project(torch.from_numpy(mesh.vertices)[None].to(camera.K), camera)
     fragments = renderer.rasterise(points, mesh.layout.triangles, size)

@@ -65,6 +65,8 @@ def _array_image(array: np.ndarray) -> Image.Image:
 def _eight_bits(array: np.ndarray, name: str) -> np.ndarray:
     if array.dtype == np.uint8:
         return array
+    if array.dtype == bool:
+        return array * np.uint8(255)
     if array.dtype.kind == "u" and array.dtype.itemsize == 2:
         return ((array.astype(np.uint32) + 128) // 257).astype(np.uint8)
     if array.dtype.kind == "f" and array.min() >= 0 and array.max() <= 1:
@@ -100,7 +102,9 @@ def _to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
     if profile:
         try:
             source, srgb = ImageCms.ImageCmsProfile(io.BytesIO(profile)), ImageCms.createProfile("sRGB")
-            return ImageCms.buildTransform(source, srgb, mode, "RGB", ImageCms.Intent.RELATIVE_COLORIMETRIC).apply(image)
+            return ImageCms.buildTransform(source, srgb, mode, "RGB", ImageCms.Intent.RELATIVE_COLORIMETRIC).apply(
+                image
+            )
         except (OSError, ImageCms.PyCMSError):
             pass  # Viewers too ignore a profile that is broken, or left over from another colour mode.
     return image if mode == "RGB" else image.convert("RGB")

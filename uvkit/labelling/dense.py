@@ -9,7 +9,7 @@ def dense_vertices(head: HeadModel, count: int) -> np.ndarray:
     """The 68 landmarks, the pupils, and about `count` in all: symmetric, and closest on lids, lips, nose and ears."""
     regions, mean = head.regions, head.mean.numpy()
     lines = regions["lid_line"] + regions["inner_lip_line"] + regions["outer_lip_line"]
-    nose = np.exp(-(np.linalg.norm(mean - mean[head.landmarks_68[33]], axis=1) / 0.028) ** 2)
+    nose = np.exp(-((np.linalg.norm(mean - mean[head.landmarks_68[33]], axis=1) / 0.028) ** 2))
     midline = head.mirror == np.arange(len(mean))
     density = 0.4 + regions["face"] * (0.6 + 0.7 * nose + 0.5 * midline) + regions["ears"]
     outer = (regions["skin"] > 0.5) & (regions["lids"] < 0.5) & (regions["lips"] < 0.2) & (mean[:, 1] > -0.125)

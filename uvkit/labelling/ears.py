@@ -35,10 +35,14 @@ class EarFinder:
         ids, frame = self._frame(view)
         best, points = 0.0, self.canonical
         for zoom, turn in [(zoom, turn) for zoom in (0.88, 1, 1.12) for turn in (-12, 0, 12)] * wanted:
-            affine = crops.compose(crops.crop_affine(np.full(2, _TEMPLATE_PX / 2), zoom * _SEARCH_PX, _SEARCH_PX, turn), frame)
+            affine = crops.compose(
+                crops.crop_affine(np.full(2, _TEMPLATE_PX / 2), zoom * _SEARCH_PX, _SEARCH_PX, turn), frame
+            )
             search = crops.crop(detail, affine, _SEARCH_PX).astype(np.float32)
             _, score, _, corner = cv2.minMaxLoc(cv2.matchTemplate(search, self.template, cv2.TM_CCOEFF_NORMED))
             if score > best:
                 best, points = score, crops.transform(crops.invert(affine), self.canonical + corner)
         sigma = _SIGMA_M * view.pixels_per_metre if best > _LEAST_CORRELATION else np.inf
-        return Targets.isotropic(torch.from_numpy(ids), torch.from_numpy(points)[None], torch.full((1, len(ids)), sigma))
+        return Targets.isotropic(
+            torch.from_numpy(ids), torch.from_numpy(points)[None], torch.full((1, len(ids)), sigma)
+        )

@@ -48,7 +48,13 @@ def flow_targets(ids: np.ndarray, source: View, source_detail: np.ndarray, view:
     energies = [around(across**2 + down**2) for across, down in (first, second)]
     strength, axes = np.linalg.eigh((tensor + tensor.transpose(0, 2, 1)) / 2)
     agreement = strength.sum(1) / np.sqrt(energies[0] * energies[1] + 1e-3)
-    usable = view.unhidden[ids] & (view.facing[ids] > 0.25) & (around(valid * np.float32(1)) > 0.85) & (agreement > 0.45)
+    usable = (
+        view.unhidden[ids] & (view.facing[ids] > 0.25) & (around(valid * np.float32(1)) > 0.85) & (agreement > 0.45)
+    )
     firmness = np.sqrt((strength / _STRONG_GRADIENT).clip(0, 1)) * usable[:, None] / (_SIGMA_M * view.pixels_per_metre)
-    arrays = ids, (points + sample(flow, points)).astype(float), (firmness[..., None] * axes.transpose(0, 2, 1)).astype(float)
+    arrays = (
+        ids,
+        (points + sample(flow, points)).astype(float),
+        (firmness[..., None] * axes.transpose(0, 2, 1)).astype(float),
+    )
     return Targets(*(torch.from_numpy(array)[None] for array in arrays))

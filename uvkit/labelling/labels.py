@@ -42,9 +42,13 @@ class Labeller:
         self.root, self.head, self.renderer = root, load_builtin(), CPURenderer()
         self.solver = Solver(self.head, Priors())
         self.unwrap, self.complete = Unwrapper(self.head, self.renderer), MirrorCompleter(self.head, self.renderer)
-        paths = [path for path in list_records(root / "crops" / "train") if not _is_studio(path) or "front" in path.stem]
+        paths = [
+            path for path in list_records(root / "crops" / "train") if not _is_studio(path) or "front" in path.stem
+        ]
         sample = [read_record(path) for path in paths[:: max(1, len(paths) // _CALIBRATION_PHOTOS)]]
-        self.mesh_map = FaceMeshMap.calibrate(self.solver, self.renderer, [c for c in sample if c["mesh_presence"] > 0.95])
+        self.mesh_map = FaceMeshMap.calibrate(
+            self.solver, self.renderer, [c for c in sample if c["mesh_presence"] > 0.95]
+        )
 
     def _target(self, kind: str, path: Path) -> Path:
         return self.root / kind / path.parent.name / path.name
@@ -79,7 +83,9 @@ class Labeller:
     def studio(self) -> None:
         """Label all ten photos of each London sitter by one joint fit."""
         people = self._people("train")
-        ears = EarFinder(self.head, [pair for paths in people[:_EAR_SITTERS] for pair in self._sitter(paths).profiles()])
+        ears = EarFinder(
+            self.head, [pair for paths in people[:_EAR_SITTERS] for pair in self._sitter(paths).profiles()]
+        )
         for paths in tqdm(people + self._people("val"), "studio"):
             if self._target("textures", paths[len(VIEWS)]).exists():
                 continue
@@ -118,7 +124,9 @@ class Labeller:
         weight = visibility**6
         weight[0] *= 4  # The frontal view's labels are the surest.
         weight /= weight.sum(0).clamp(min=1e-20)
-        layers = torch.cat([torch.cat([partial.texture, partial.hair], 1) for partial in maps if partial.hair is not None])
+        layers = torch.cat(
+            [torch.cat([partial.texture, partial.hair], 1) for partial in maps if partial.hair is not None]
+        )
         colours, hair = (layers * weight).sum(0, keepdim=True).split(3, 1)
         fused = PartialUV(colours, visibility.amax(0, keepdim=True), self.head.layout.id, hair)
         texture, hair = (

@@ -31,12 +31,19 @@ def head_masks(head: HeadModel, crop: Crop, view: View) -> tuple[np.ndarray, np.
     """Skin, hair, and how sure the two are, each (H, W) in [0, 1]."""
     regions, person = head.regions, crop["person"] / np.float32(255)
     brow = head.mean[head.landmarks_68[19], 1].item()
-    features = np.maximum(regions["face"], 1 - regions["skin"]) * smoothstep(head.mean[:, 1].numpy(), brow + 0.025, brow + 0.01)
-    drawn = interpolate(view.fragments, view.triangles, np.c_[features, regions["scalp"], regions["face"] * view.facing])
+    features = np.maximum(regions["face"], 1 - regions["skin"]) * smoothstep(
+        head.mean[:, 1].numpy(), brow + 0.025, brow + 0.01
+    )
+    drawn = interpolate(
+        view.fragments, view.triangles, np.c_[features, regions["scalp"], regions["face"] * view.facing]
+    )
     face, scalp, facing = drawn.transpose(2, 0, 1)
     core = cv2.erode((face > 0.7).view(np.uint8), _disc(0.004 * view.pixels_per_metre)) * (crop["inside"] == 255)
     person = np.maximum(smoothstep(person, 0.25, 0.75), core)
     hair = smoothstep(crop["hair"] / np.float32(255), 0.3, 0.7) * person
+    # The teacher takes some brows and beards for hair. Ours is what joins the scalp, or lies off the face.
+    patches = cv2.connectedComponents((hair > 0.05).view(np.uint8))[1]
+    hair *= np.isin(patches, np.unique(patches[scalp > 0.5])) | (cv2.dilate(face, _disc(4)) < 0.1)
 
     logs = np.log(cv2.blur(crop["picture"], (3, 3)) + np.float32(12))
     colour = np.dstack([logs[..., 0] - logs[..., 1], logs[..., 1] - logs[..., 2], logs.mean(-1)])

@@ -44,7 +44,9 @@ class Sitter:
         self.yaw = torch.tensor([yaw for yaw, _ in VIEWS.values()] * len(MOODS)).double()
         rotation = rotation_from_pose(self.yaw[:, None] * torch.tensor([1, 0, 0]))
         self.teachers = self._teacher_targets(mesh_map)
-        self.state: State = replace(self.solver.start(sparse := sparse_targets(self.solver, crops, 3.0)), rotation=rotation)
+        self.state: State = replace(
+            self.solver.start(sparse := sparse_targets(self.solver, crops, 3.0)), rotation=rotation
+        )
         self._refine(sparse + self.teachers, 8)
         self.teachers += replace(sparse, whitening=sparse.whitening * self._by_view(0, 0.3, 0.4)[..., None, None])
 
@@ -69,7 +71,11 @@ class Sitter:
         ]
 
     def profiles(self) -> list[tuple[View, np.ndarray]]:
-        return [pair for pair, yaw in zip(zip(self.views(), self.details, strict=True), self.yaw, strict=True) if abs(yaw) > 60]
+        return [
+            pair
+            for pair, yaw in zip(zip(self.views(), self.details, strict=True), self.yaw, strict=True)
+            if abs(yaw) > 60
+        ]
 
     def pin_ears(self, finder: EarFinder) -> None:
         rows = zip(self.views(), self.details, (self.yaw.abs() > 60).tolist(), strict=True)
@@ -89,6 +95,11 @@ class Sitter:
                 source = i - i % len(VIEWS) + list(VIEWS.values())[i % len(VIEWS)][1]
                 flow = flow_targets(ids, views[source], details[source], view, details[i])
                 flow = replace(flow, whitening=flow.whitening * (i % len(VIEWS) > 0))
-                rows.append(flow + outline_targets(view, allowed, skin * np.float32(1), wall, reach_m, reach_m / 5))
+                rows.append(
+                    flow
+                    + outline_targets(
+                        view, allowed, regions["scalp"] > 0.5, skin * np.float32(1), wall, reach_m, reach_m / 5
+                    )
+                )
             self.matches = Targets.stack(rows)
             self._refine(self.teachers + self.matches, 2)

@@ -15,7 +15,21 @@ Crop = dict[str, np.ndarray]  # a record of `uvkit.labelling.crops`
 
 _FACE_BOX_M = 0.2
 # The face mesh's points that are iBUG points too, and those that run along a line that our mesh marks.
-_IBUG_OF_MESH = {33: 36, 133: 39, 362: 42, 263: 45, 61: 48, 0: 51, 291: 54, 17: 57, 13: 62, 14: 66, 152: 8, 4: 30, 2: 33}
+_IBUG_OF_MESH = {
+    33: 36,
+    133: 39,
+    362: 42,
+    263: 45,
+    61: 48,
+    0: 51,
+    291: 54,
+    17: 57,
+    13: 62,
+    14: 66,
+    152: 8,
+    4: 30,
+    2: 33,
+}
 _IBUG_OF_MESH |= {160: 37, 158: 38, 153: 40, 144: 41, 385: 43, 387: 44, 373: 46, 380: 47}
 _LINES = {
     "lid_line": (7, 163, 144, 145, 153, 154, 155, 246, 161, 160, 159, 158, 157, 173, 249, 390, 373, 374, 380, 381, 382,
@@ -59,7 +73,9 @@ class FaceMeshMap:
         head = solver.head_model
         ids, sigma = torch.zeros(_MESH_POINTS, dtype=torch.long), torch.full((_MESH_POINTS,), torch.inf)
         ids[list(_IBUG_OF_MESH)], sigma[list(_IBUG_OF_MESH)] = head.landmarks_68[list(_IBUG_OF_MESH.values())], 1.0
-        front = View(renderer, head.mean.numpy(), head.layout.triangles, orbit_camera(torch.zeros(1, 3), 1024), (1024, 1024))
+        front = View(
+            renderer, head.mean.numpy(), head.layout.triangles, orbit_camera(torch.zeros(1, 3), 1024), (1024, 1024)
+        )
         allowed = np.tile(front.unhidden & (front.facing > 0) & (head.regions["face"] > 0.3), (_MESH_POINTS, 1))
         for line, members in _LINES.items():
             allowed[list(members)] = head.regions[line] > 0.5
@@ -77,9 +93,14 @@ class FaceMeshMap:
             fit = solver.refine(solver.start(targets), targets, 8).as_fit(head, torch.ones(len(crops)))
             vertices = project(fit.vertices[:, candidates], fit.camera)[..., :2] / unit
             points = stacked(crops, "mesh_points") / unit
-            cost = sum(torch.cdist(mine.float(), ours.float()).clamp(max=10) for mine, ours in zip(points, vertices, strict=True))
+            cost = sum(
+                torch.cdist(mine.float(), ours.float()).clamp(max=10)
+                for mine, ours in zip(points, vertices, strict=True)
+            )
             miss, nearest = torch.where(torch.from_numpy(allowed)[:, candidates], cost / len(crops), torch.inf).min(1)
             sigma = floor.hypot(miss)
-            sigma[[i for i in range(_PUPILS[0], _MESH_POINTS) if i not in _PUPILS]] = torch.inf  # the rims of the irises
+            sigma[[i for i in range(_PUPILS[0], _MESH_POINTS) if i not in _PUPILS]] = (
+                torch.inf
+            )  # the rims of the irises
             result = cls(candidates[nearest], sigma)
         return result

@@ -39,7 +39,9 @@ class _Separable(nn.Module):
 
 
 class _InvertedResidual(nn.Module):
-    def __init__(self, inputs: int, kernel: int, wide: int, outputs: int, stride: int, squeezed: int, swish: bool):
+    def __init__(
+        self, inputs: int, kernel: int, wide: int, outputs: int, stride: int, squeezed: int, swish: bool
+    ) -> None:
         super().__init__()
         self.conv_pw, self.bn1 = _conv(inputs, wide), nn.BatchNorm2d(wide)
         self.conv_dw, self.bn2 = _conv(wide, wide, kernel, stride, wide), nn.BatchNorm2d(wide)

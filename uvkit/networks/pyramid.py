@@ -1,6 +1,16 @@
 """The top-down half of a feature pyramid."""
 
+from collections.abc import Sequence
+
+import torch
 from torch import Tensor, nn
+
+
+def cell_centres(shape: Sequence[int], stride: int) -> Tensor:
+    """The pixel x and y (h, w, 2) of each cell of a feature map."""
+    return (
+        torch.stack(torch.meshgrid(torch.arange(shape[1]), torch.arange(shape[0]), indexing="xy"), -1) + 0.5
+    ) * stride - 0.5
 
 
 def conv_norm(inputs: int, outputs: int, kernel: int = 1, groups: int = 1) -> list[nn.Module]:

@@ -1,5 +1,6 @@
 """Networks that carry their own constructor arguments in their weights file."""
 
+import itertools
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -53,7 +54,7 @@ def _fold_batch_norms(network: nn.Module) -> None:
     """Every batch norm in our networks is declared right after the convolution that feeds it."""
     for parent in list(network.modules()):
         children = list(parent.named_children())
-        for (conv_name, conv), (norm_name, norm) in zip(children, children[1:], strict=False):
+        for (conv_name, conv), (norm_name, norm) in itertools.pairwise(children):
             if isinstance(conv, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
                 setattr(parent, conv_name, fuse_conv_bn_eval(conv, norm))
                 setattr(parent, norm_name, nn.Identity())

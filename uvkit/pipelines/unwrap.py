@@ -87,7 +87,9 @@ class Unwrapper:
         # Hair above the brows, or from the temples back, is texture. Across the face or the throat it is in the way.
         x, y, z = head_model.mean.numpy().T
         brow = y[head_model.landmarks_68[19]]
-        behind = smoothstep(np.degrees(np.arctan2(np.abs(x), z)), *np.array([[48], [60]]) + 45 * smoothstep(y, 0.01, -0.07))
+        behind = smoothstep(
+            np.degrees(np.arctan2(np.abs(x), z)), *np.array([[48], [60]]) + 45 * smoothstep(y, 0.01, -0.07)
+        )
         self.hair_belongs = np.maximum(smoothstep(y, brow - 0.002, brow + 0.008), behind) * head_model.regions["skin"]
 
     def __call__(self, photo: Photo, fit: Fit, masks: Masks | None, size: int) -> PartialUV:
@@ -126,10 +128,14 @@ class Unwrapper:
         """For each pixel of the view: how surely it is bare skin, how surely it is head at all, and hair."""
         buffer = len(view.depth)
         height, width = photo.pixels.shape[:2]
-        x, y = (np.arange(buffer) * scale + shift for scale, shift in crops.invert(to_buffer)[[[0], [1]], [[0, 2], [1, 2]]])
+        x, y = (
+            np.arange(buffer) * scale + shift for scale, shift in crops.invert(to_buffer)[[[0], [1]], [[0, 2], [1, 2]]]
+        )
         usable = ((y >= 1) & (y <= height - 2))[:, None] & ((x >= 1) & (x <= width - 2)) & view.covered
         if photo.usable is not None:
-            usable &= photo.usable[np.ix_(y.round().astype(int).clip(0, height - 1), x.round().astype(int).clip(0, width - 1))]
+            usable &= photo.usable[
+                np.ix_(y.round().astype(int).clip(0, height - 1), x.round().astype(int).clip(0, width - 1))
+            ]
         if masks is None:
             trust = _inset(usable)
             return np.dstack([trust, trust, np.zeros_like(trust)])
@@ -144,12 +150,18 @@ class Unwrapper:
     def _teeth_on_lips(self, picture: np.ndarray, view: View) -> np.ndarray:
         """Where the fitted lips overlap the photo's teeth, which are paler and brighter than any lip."""
         regions = self.head_model.regions
-        lips, inner = interpolate(view.fragments, view.triangles, np.c_[regions["lips"], regions["teeth"] + regions["mouth"]]).transpose(2, 0, 1)
+        lips, inner = interpolate(
+            view.fragments, view.triangles, np.c_[regions["lips"], regions["teeth"] + regions["mouth"]]
+        ).transpose(2, 0, 1)
         lips, opening = lips > 0.6, (inner > 0.5).view(np.uint8)
         found = np.zeros_like(lips)
         if opening.sum() > 30e-6 * view.pixels_per_metre**2 and lips.any():
             reach = 2 * round(0.002 * view.pixels_per_metre) + 1
             red, green = picture[lips, :2].T + np.float32(1)
             paler = 1 - green / red < 0.6 * np.median(1 - green / red)
-            found[lips] = paler & (green > 1.2 * np.median(green)) & cv2.dilate(opening, np.ones((reach, reach)))[lips].astype(bool)
+            found[lips] = (
+                paler
+                & (green > 1.2 * np.median(green))
+                & cv2.dilate(opening, np.ones((reach, reach)))[lips].astype(bool)
+            )
         return found

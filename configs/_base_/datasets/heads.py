@@ -3,7 +3,9 @@ data_root = "data/heads"
 
 # albumentations transforms, by class name.
 augment = [
-    dict(type="ColorJitter", brightness=(0.6, 1.3), contrast=(0.6, 1.3), saturation=(0.5, 1.4), hue=(-0.04, 0.04), p=0.7),
+    dict(
+        type="ColorJitter", brightness=(0.6, 1.3), contrast=(0.6, 1.3), saturation=(0.5, 1.4), hue=(-0.04, 0.04), p=0.7
+    ),
     dict(type="RandomGamma", gamma_limit=(70, 160), p=0.3),
     dict(type="RGBShift", p=0.3),
     dict(type="ToGray", p=0.1),

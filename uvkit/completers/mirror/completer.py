@@ -34,7 +34,10 @@ class MirrorCompleter(Completer):
         partial = observation.partial
         if partial.layout_id != self.layout_id:
             raise ConfigError(f"the map is in UV layout {partial.layout_id}, and the completer in {self.layout_id}")
-        textures, visibilities = partial.texture.permute(0, 2, 3, 1).numpy(force=True), partial.visibility[:, 0].numpy(force=True)
+        textures, visibilities = (
+            partial.texture.permute(0, 2, 3, 1).numpy(force=True),
+            partial.visibility[:, 0].numpy(force=True),
+        )
         full = np.empty(textures.shape, np.float32)
         rows = round(self.skin_share * full.shape[1])
         for i, (texture, visibility) in enumerate(zip(textures, visibilities, strict=True)):
@@ -42,5 +45,9 @@ class MirrorCompleter(Completer):
             hair = resize(hair, visibility[:rows].shape) if partial.hair is None else hair
             rng = np.random.default_rng(seed)
             skin_colour = complete_skin(texture[:rows], visibility[:rows], hair, self.regions, rng, full[i, :rows])
-            full[i, rows:] = self.interior(visibility[rows:].shape).complete(texture[rows:], visibility[rows:], skin_colour)
+            full[i, rows:] = self.interior(visibility[rows:].shape).complete(
+                texture[rows:], visibility[rows:], skin_colour
+            )
+        # An OBJ's texture repeats, so the crown is filtered together with the bottom margin.
+        full[:, -max(1, full.shape[1] // 512) :] = full[:, :1]
         return FullUV(torch.from_numpy(full).permute(0, 3, 1, 2), self.layout_id)

@@ -29,7 +29,9 @@ class Interior:
         self.enamel = self.teeth & (self.stock[..., 1] > 0.7)
         self.left = np.arange(shape[1]) >= shape[1] / 2
 
-    def _gain(self, texture: np.ndarray, seen: np.ndarray, part: np.ndarray, ranks: tuple[float, float]) -> np.ndarray | None:
+    def _gain(
+        self, texture: np.ndarray, seen: np.ndarray, part: np.ndarray, ranks: tuple[float, float]
+    ) -> np.ndarray | None:
         """The colour of the part's seen texels between two ranks of brightness, over the stock colour."""
         colours = texture[part & seen]
         if len(colours) <= _LEAST_SEEN * part.sum():

@@ -30,10 +30,10 @@ def _compose(
         for x in range(width):
             twin = width - 1 - x
             seen, twin_seen = visibility[y, x], visibility[y, twin]
-            mirrored = _ramp(min(twin_seen, soft[y, twin]), *_KEPT)
-            outseen = mirrored * _ramp(twin_seen - seen, 0.15, 0.4) * (1 - _ramp(seen, *_OUTSEEN))
-            kept = _ramp(seen, *_KEPT) * (1 - outseen)
-            kept = min(kept, max(_ramp(soft[y, x], *_KEPT), _ramp(seen, 0.45, 0.6)))
+            mirrored = _ramp(min(twin_seen, soft[y, twin]), _KEPT[0], _KEPT[1])
+            outseen = mirrored * _ramp(twin_seen - seen, 0.15, 0.4) * (1 - _ramp(seen, _OUTSEEN[0], _OUTSEEN[1]))
+            kept = _ramp(seen, _KEPT[0], _KEPT[1]) * (1 - outseen)
+            kept = min(kept, max(_ramp(soft[y, x], _KEPT[0], _KEPT[1]), _ramp(seen, 0.45, 0.6)))
             for c in range(3):
                 value = out[y, x, c] * (1 + grain[y, x])
                 value += mirrored * ((texture[y, twin, c] + _BLACK) * gain[y, x, c] - _BLACK - value)
@@ -100,7 +100,9 @@ def complete_skin(
 
     # Where neither side was seen, skin and hair are spread apart, and meet at the usual hairline.
     bare, haired = known * smoothstep(hair[..., 0], 0.4, 0.1), known * smoothstep(hair[..., 0], 0.6, 0.9)
-    skin_colour = _typical(colours, bare * regions["face"] * ~sharp, _typical(colours, known, np.full(3, 0.5, np.float32)))
+    skin_colour = _typical(
+        colours, bare * regions["face"] * ~sharp, _typical(colours, known, np.full(3, 0.5, np.float32))
+    )
     hair_colour = _typical(colours, haired, skin_colour)
     hairiness = smoothstep((haired * scalp).sum() / ((known * scalp**4).sum() + 1), 0.05, 0.3)
     hair = smoothstep(_spread(hair, known, (scalp * hairiness)[..., None]), 0.2, 0.8)
@@ -113,6 +115,13 @@ def complete_skin(
     roughness = _typical((detail / (colours[..., 1] + _BLACK))[..., None], haired, np.zeros(1, np.float32))
     out[:] = resize(fill, visibility.shape)
     grain = _grain(rng, hair[..., 0] * min(roughness.item(), 0.1), visibility.shape)
-    _compose(np.ascontiguousarray(texture), visibility, resize(gain, visibility.shape), resize(soft, visibility.shape), grain, out)
+    _compose(
+        np.ascontiguousarray(texture),
+        visibility,
+        resize(gain, visibility.shape),
+        resize(soft, visibility.shape),
+        grain,
+        out,
+    )
     _close_seam(out)
     return skin_colour

@@ -1,0 +1,4 @@
+_base_ = "uvkit::pipelines/default.py"
+
+custom_imports = dict(imports=["flat_fill"])
+completer = dict(type="flat_fill")

@@ -1,0 +1,5 @@
+import sys
+
+from uvkit.cli import main
+
+sys.exit(main())

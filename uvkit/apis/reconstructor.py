@@ -1,0 +1,113 @@
+"""The Python interface to reconstruction."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, overload
+
+import numpy as np
+import torch
+
+from uvkit.errors import ConfigError, InputError
+from uvkit.interfaces import Renderer
+from uvkit.io.configs import DEFAULT_PIPELINE, read_config
+from uvkit.io.images import PhotoSource, encode_png, read_photo
+from uvkit.io.results import fit_record, write_mesh, write_result
+from uvkit.pipelines import ReconstructionPipeline
+from uvkit.structures import Photo, TexturedHead
+from uvkit.visualization.preview import preview
+from uvkit.visualization.views import views
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Head(TexturedHead):
+    """A finished head that can save and draw itself."""
+
+    photo: Photo
+    renderer: Renderer
+
+    @property
+    def texture(self) -> np.ndarray:
+        """The completed atlas (S, S, 3) in 8-bit RGB."""
+        return self.mesh.texture
+
+    def record(self) -> dict[str, Any]:
+        """What `fit.json` holds."""
+        return fit_record(self)
+
+    def render(self, yaw_deg: float = 0.0, size: int = 512) -> np.ndarray:
+        """An 8-bit RGB picture (size, size, 3). Positive yaw turns the nose to the right."""
+        return next(views(self.renderer, self.mesh, [yaw_deg], size))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a .glb, an .obj with its material and texture, or, without a suffix, a whole result folder."""
+        if Path(path).suffix and not Path(path).is_dir():
+            write_mesh(Path(path), self)
+        else:
+            self.save_folder(path)
+
+    def save_folder(self, folder: str | os.PathLike[str], formats: Iterable[str] = ("glb",), **extra: Any) -> None:
+        """Write what `uvkit reconstruct` writes for one head. `extra` goes into `fit.json`."""
+        write_result(Path(folder), self, encode_png(preview(self.renderer, self.photo, self)), formats, **extra)
+
+    def __repr__(self) -> str:
+        return f"Head(photo={self.photo.name!r}, texture_size={len(self.texture)})"
+
+
+def _device(name: str) -> torch.device:
+    try:
+        return torch.zeros(1, device=name).device
+    except (RuntimeError, AssertionError, ImportError) as error:  # torch asserts when it was built without the device
+        raise ConfigError(f"the device {name!r} is not available: {str(error).splitlines()[0][:120]}") from error
+
+
+class Reconstructor:
+    """Turns photos into heads. `completer` and `texture_size` override the pipeline `config`."""
+
+    def __init__(
+        self,
+        config: str | os.PathLike[str] | None = None,
+        *,
+        completer: str | None = None,
+        texture_size: int | None = None,
+        device: str = "cpu",
+    ) -> None:
+        settings = read_config(Path(config or DEFAULT_PIPELINE)).to_dict()
+        if completer is not None and completer != settings.get("completer", {}).get("type"):
+            settings["completer"] = {"type": completer}
+        if texture_size is not None:
+            settings["texture_size"] = texture_size
+        self.pipeline = ReconstructionPipeline.from_config(settings, _device(device))
+
+    @overload
+    def __call__(self, photos: PhotoSource, *, mask: PhotoSource | None = None, seed: int = 0) -> Head: ...
+    @overload
+    def __call__(
+        self, photos: list[Any] | tuple[Any, ...], *, mask: PhotoSource | None = None, seed: int = 0
+    ) -> list[Head]: ...
+    def __call__(self, photos: Any, *, mask: PhotoSource | None = None, seed: int = 0) -> Head | list[Head]:
+        """The head of the largest face in a path, an RGB array or a PIL image; a list gives a list."""
+        if isinstance(photos, list | tuple):
+            return [self(photo, mask=mask, seed=seed) for photo in photos]
+        return next(self.heads(photos, all_faces=False, mask=mask, seed=seed))
+
+    def heads(
+        self, photo: PhotoSource, *, all_faces: bool = True, mask: PhotoSource | None = None, seed: int = 0
+    ) -> Iterator[Head]:
+        """The head of each face in one photo, largest first. What is black in `mask` is kept out of the texture."""
+        if seed < 0:
+            raise ConfigError(f"the seed must not be negative, but is {seed}")
+        photo = read_photo(photo)
+        if mask is not None:
+            photo = _masked(photo, read_photo(mask))
+        for head in self.pipeline(photo, all_faces, seed):
+            yield Head(**vars(head), photo=photo, renderer=self.pipeline.renderer)
+
+
+def _masked(photo: Photo, mask: Photo) -> Photo:
+    if mask.pixels.shape != photo.pixels.shape:
+        sizes = [f"{picture.pixels.shape[1]}x{picture.pixels.shape[0]}" for picture in (photo, mask)]
+        raise InputError(f"{photo.name}: is {sizes[0]} pixels, but the mask {mask.name} is {sizes[1]}")
+    usable = mask.pixels[..., 1] > 127
+    return replace(photo, usable=usable if photo.usable is None else usable & photo.usable)

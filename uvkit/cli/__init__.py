@@ -1,0 +1,27 @@
+"""The `uvkit` command. Each command imports what it needs when it runs, so that `--help` is instant."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+from uvkit import __version__
+from uvkit.cli import listing, reconstruct, render, training
+from uvkit.cli.messages import report
+from uvkit.errors import UVKitError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="uvkit", description="A rigged, textured 3D head from one photo.")
+    parser.add_argument("--version", action="version", version=f"uvkit {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for module in (reconstruct, render, listing, training):
+        module.add_commands(commands)
+    options = parser.parse_args(arguments)
+    try:
+        return options.run(options) or 0
+    except UVKitError as error:
+        report(error)
+        return 1
+    except KeyboardInterrupt:
+        print(file=sys.stderr)
+        return 130

@@ -1,0 +1,1 @@
+"""Texture generators: plain tensor-to-tensor modules."""

@@ -1,0 +1,139 @@
+"""Binary glTF 2.0: one mesh with morph targets and one unlit material."""
+
+import json
+import struct
+from typing import Any
+
+import numpy as np
+
+from uvkit import __version__
+from uvkit.geometry.mesh import vertex_normals
+from uvkit.structures import Rig, UVLayout
+
+_COMPONENTS = {5125: np.dtype("<u4"), 5126: np.dtype("<f4")}
+_UINT, _FLOAT = _COMPONENTS
+_TYPES = {1: "SCALAR", 2: "VEC2", 3: "VEC3"}
+_VERTEX_BUFFER, _INDEX_BUFFER = 34962, 34963
+_LINEAR, _TRILINEAR, _CLAMP = 9729, 9987, 33071
+
+
+class _Buffer:
+    def __init__(self) -> None:
+        self.data = bytearray()
+        self.views: list[dict[str, Any]] = []
+        self.accessors: list[dict[str, Any]] = []
+
+    def view(self, data: bytes, **extra: int) -> int:
+        self.views.append({"buffer": 0, "byteOffset": len(self.data), "byteLength": len(data), **extra})
+        self.data += data + bytes(-len(data) % 4)
+        return len(self.views) - 1
+
+    def _describe(self, values: np.ndarray, component: int, bounded: np.ndarray, **storage: Any) -> int:
+        bounds = {"min": [c.min().item() for c in bounded.T], "max": [c.max().item() for c in bounded.T]}
+        kind = _TYPES[values.shape[1]]
+        self.accessors.append({"componentType": component, "count": len(values), "type": kind, **bounds, **storage})
+        return len(self.accessors) - 1
+
+    def dense(self, values: np.ndarray, component: int = _FLOAT, target: int = _VERTEX_BUFFER) -> int:
+        values = values.astype(_COMPONENTS[component])
+        return self._describe(values, component, values, bufferView=self.view(values.tobytes(), target=target))
+
+    def sparse(self, values: np.ndarray) -> int:
+        """Store only the rows that are not zero. The first is always stored, as the list may not be empty."""
+        stored = (values[:, 0] != 0) | (values[:, 1] != 0) | (values[:, 2] != 0)
+        stored[0] = True
+        rows = values[stored].astype("<f4")
+        sparse = {
+            "count": len(rows),
+            "indices": {
+                "bufferView": self.view(np.flatnonzero(stored).astype("<u4").tobytes()),
+                "componentType": _UINT,
+            },
+            "values": {"bufferView": self.view(rows.tobytes())},
+        }
+        return self._describe(
+            values, _FLOAT, rows if stored.all() else np.r_[rows, np.zeros((1, 3), "<f4")], sparse=sparse
+        )
+
+
+def encode_glb(layout: UVLayout, rig: Rig, texture_png: bytes) -> bytes:
+    """The neutral head, with the rig's weights as the default weights of its morph targets."""
+    # glTF has one index for position and UV, so vertices on a seam are written twice.
+    source = np.zeros(len(layout.uv), int)
+    source[layout.uv_triangles] = layout.triangles
+    buffer = _Buffer()
+    primitive = {
+        "attributes": {
+            "POSITION": buffer.dense(rig.neutral[source]),
+            "NORMAL": buffer.dense(vertex_normals(rig.neutral, layout.triangles)[source]),
+            "TEXCOORD_0": buffer.dense(layout.uv * [1, -1] + [0, 1]),
+        },
+        "indices": buffer.dense(layout.uv_triangles.reshape(-1, 1), _UINT, _INDEX_BUFFER),
+        "material": 0,
+        "targets": [{"POSITION": buffer.sparse(offsets.take(source, 0))} for offsets in rig.offsets],
+    }
+    material = {
+        "name": "head",
+        "pbrMetallicRoughness": {"baseColorTexture": {"index": 0}, "metallicFactor": 0, "roughnessFactor": 0.9},
+        "doubleSided": True,
+        "extensions": {"KHR_materials_unlit": {}},
+    }
+    mesh = {
+        "name": "head",
+        "primitives": [primitive],
+        "weights": rig.weights.tolist(),
+        "extras": {"targetNames": rig.names},
+    }
+    document = {
+        "asset": {"version": "2.0", "generator": f"uvkit {__version__}", "extras": {"uv_layout": layout.id}},
+        "extensionsUsed": ["KHR_materials_unlit"],
+        "scene": 0,
+        "scenes": [{"nodes": [0]}],
+        "nodes": [{"name": "head", "mesh": 0}],
+        "meshes": [mesh],
+        "materials": [material],
+        "textures": [{"sampler": 0, "source": 0}],
+        "samplers": [{"magFilter": _LINEAR, "minFilter": _TRILINEAR, "wrapS": _CLAMP, "wrapT": _CLAMP}],
+        "images": [{"name": "texture", "mimeType": "image/png", "bufferView": buffer.view(texture_png)}],
+        "accessors": buffer.accessors,
+        "bufferViews": buffer.views,
+        "buffers": [{"byteLength": len(buffer.data)}],
+    }
+    text = json.dumps(document, separators=(",", ":"), allow_nan=False).encode()
+    text += b" " * (-len(text) % 4)
+    header = struct.pack("<4sII", b"glTF", 2, 28 + len(text) + len(buffer.data))
+    return b"".join(
+        [
+            header,
+            struct.pack("<I4s", len(text), b"JSON"),
+            text,
+            struct.pack("<I4s", len(buffer.data), b"BIN"),
+            buffer.data,
+        ]
+    )
+
+
+def decode_glb(data: bytes) -> tuple[UVLayout, np.ndarray]:
+    """The layout, and the vertices under the default weights, of a file that `encode_glb` wrote."""
+    (length,) = struct.unpack_from("<I", data, 12)
+    document = json.loads(data[20 : 20 + length])
+
+    def read(view: int, component: int, columns: int) -> np.ndarray:
+        entry, dtype = document["bufferViews"][view], _COMPONENTS[component]
+        return np.frombuffer(data, dtype, entry["byteLength"] // 4, 28 + length + entry["byteOffset"]).reshape(
+            -1, columns
+        )
+
+    def dense(index: int, columns: int) -> np.ndarray:
+        return read(document["accessors"][index]["bufferView"], document["accessors"][index]["componentType"], columns)
+
+    mesh = document["meshes"][0]
+    primitive = mesh["primitives"][0]
+    vertices = dense(primitive["attributes"]["POSITION"], 3).copy()
+    for weight, target in zip(mesh["weights"], primitive["targets"], strict=True):
+        sparse = document["accessors"][target["POSITION"]]["sparse"]
+        vertices[read(sparse["indices"]["bufferView"], _UINT, 1)[:, 0]] += weight * read(
+            sparse["values"]["bufferView"], _FLOAT, 3
+        )
+    uv, triangles = dense(primitive["attributes"]["TEXCOORD_0"], 2) * [1, -1] + [0, 1], dense(primitive["indices"], 3)
+    return UVLayout(document["asset"]["extras"]["uv_layout"], triangles, uv, triangles), vertices

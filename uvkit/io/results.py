@@ -1,0 +1,104 @@
+"""The folder that holds one head. docs/formats.md describes its files."""
+
+import json
+import re
+import struct
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from uvkit import __version__
+from uvkit.errors import InputError, OutputError
+from uvkit.geometry.camera import pose_deg
+from uvkit.io.atomic import write_files
+from uvkit.io.glb import decode_glb, encode_glb
+from uvkit.io.images import encode_png, read_photo
+from uvkit.io.obj import decode_obj, encode_mtl, encode_obj
+from uvkit.structures import TexturedHead, TexturedMesh
+
+FORMAT_VERSION = 1
+FORMATS = ("glb", "obj")
+FILES = ("face.glb", "face.obj", "face.mtl", "texture.png", "visibility.png", "preview.png", "fit.json")
+
+
+def fit_record(head: TexturedHead) -> dict[str, Any]:
+    """What `fit.json` holds."""
+    fit = head.fit
+    return {
+        "format_version": FORMAT_VERSION,
+        "generator": f"uvkit {__version__}",
+        "head_model": head.head_model_id,
+        "uv_layout": head.mesh.layout.id,
+        "faces_in_photo": head.faces_in_photo,
+        "confidence": fit.confidence.item(),
+        "camera": {name: getattr(fit.camera, name)[0].tolist() for name in ("K", "R", "t")},
+        "pose_deg": dict(zip(("yaw", "pitch", "roll"), pose_deg(fit.camera)[0].tolist(), strict=True)),
+        "landmarks_68": fit.landmarks_68[0].tolist(),
+        "coefficients": {
+            "identity": fit.identity[0].tolist(),
+            "expression": dict(zip(head.rig.names, head.rig.weights.tolist(), strict=True)),
+        },
+    }
+
+
+def _mesh_files(
+    head: TexturedHead, kind: str, png: bytes, name: str, mtl_name: str, texture_name: str
+) -> dict[str, bytes]:
+    if kind == "glb":
+        return {name: encode_glb(head.mesh.layout, head.rig, png)}
+    obj = encode_obj(head.mesh.layout, head.mesh.vertices, mtl_name)
+    return {texture_name: png, mtl_name: encode_mtl(texture_name), name: obj}
+
+
+def write_mesh(path: Path, head: TexturedHead) -> None:
+    """Write a .glb, or an .obj with its material and texture beside it."""
+    if (kind := path.suffix[1:].lower()) not in FORMATS:
+        raise OutputError(f"{path}: name a .glb file, an .obj file, or a folder")
+    stem = re.sub(r"[^\w.]", "_", path.stem)  # an OBJ cannot quote the names that it refers to
+    write_files(
+        path.parent,
+        _mesh_files(head, kind, encode_png(head.mesh.texture), path.name, f"{stem}.mtl", f"{stem}_texture.png"),
+    )
+
+
+def write_result(folder: Path, head: TexturedHead, preview_png: bytes, formats: Iterable[str], **extra: Any) -> None:
+    """Write the folder. A mesh that an earlier run left in another format is renewed too, to match the new texture."""
+    png = encode_png(head.mesh.texture)
+    files = {"texture.png": png, "visibility.png": encode_png(head.visibility), "preview.png": preview_png}
+    for kind in FORMATS:
+        if kind in formats or (folder / f"face.{kind}").exists():
+            files |= _mesh_files(head, kind, png, f"face.{kind}", "face.mtl", "texture.png")
+    write_files(folder, files | {"fit.json": json.dumps(fit_record(head) | extra, indent=1, allow_nan=False).encode()})
+
+
+def read_fit_record(folder: Path) -> dict[str, Any]:
+    path = folder / "fit.json"
+    try:
+        record = json.loads(path.read_bytes())
+        newer = record["format_version"] > FORMAT_VERSION
+    except OSError as error:
+        raise InputError(
+            f"{path}: cannot be read ({error.strerror}); name a folder that `uvkit reconstruct` wrote"
+        ) from error
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{path}: is damaged, or was not written by uvkit") from error
+    if newer:
+        raise InputError(f"{path}: is in format {record['format_version']}; upgrade uvkit to read it")
+    return record
+
+
+def read_mesh(folder: Path) -> TexturedMesh:
+    """The stored head with the photo's expression, wearing the folder's `texture.png`."""
+    read_fit_record(folder)
+    path, decode = (
+        (folder / "face.glb", decode_glb) if (folder / "face.glb").exists() else (folder / "face.obj", decode_obj)
+    )
+    texture = read_photo(folder / "texture.png").pixels
+    if texture.shape[0] != texture.shape[1]:
+        raise InputError(f"{folder / 'texture.png'}: is not square")
+    try:
+        return TexturedMesh(*decode(path.read_bytes()), texture)
+    except OSError as error:
+        raise InputError(f"{folder}: has no readable face.glb or face.obj ({error.strerror})") from error
+    except (ValueError, LookupError, TypeError, struct.error) as error:
+        raise InputError(f"{path}: is damaged, or was not written by uvkit") from error

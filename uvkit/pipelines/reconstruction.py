@@ -1,0 +1,101 @@
+"""From a photo to textured heads."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import torch
+
+from uvkit import registry
+from uvkit.errors import ConfigError, NoFaceError
+from uvkit.interfaces import Completer, Detector, Fitter, HeadModel, Landmarker, Renderer
+from uvkit.io.images import to_uint8
+from uvkit.pipelines.unwrap import Unwrapper
+from uvkit.plugins import build
+from uvkit.structures import Landmarks, Observation, Photo, Rig, TexturedHead, TexturedMesh
+
+TEXTURE_SIZES = range(128, 4097)
+
+
+class ReconstructionPipeline:
+    def __init__(
+        self,
+        head_model: HeadModel,
+        renderer: Renderer,
+        detector: Detector,
+        landmarker: Landmarker,
+        fitter: Fitter,
+        completer: Completer,
+        texture_size: int,
+        min_face_px: float,
+        min_confidence: float,
+    ) -> None:
+        if texture_size not in TEXTURE_SIZES:
+            raise ConfigError(f"the texture size must be {TEXTURE_SIZES[0]} to {TEXTURE_SIZES[-1]}, not {texture_size}")
+        self.head_model, self.renderer, self.unwrap = head_model, renderer, Unwrapper(head_model, renderer)
+        self.detector, self.landmarker, self.fitter, self.completer = detector, landmarker, fitter, completer
+        self.texture_size, self.min_face_px, self.min_confidence = texture_size, min_face_px, min_confidence
+
+    @classmethod
+    def from_config(cls, config: Mapping[str, Any], device: torch.device) -> "ReconstructionPipeline":
+        """Build each stage that `configs/pipelines/default.py` names. Networks go to `device`."""
+        stages, settings = (
+            ("detector", "landmarker", "fitter", "completer"),
+            ("texture_size", "min_face_px", "min_confidence"),
+        )
+        if missing := [key for key in ("head_model", "renderer", *stages, *settings) if key not in config]:
+            raise ConfigError(
+                f"the config lacks {', '.join(missing)}; start it with _base_ = 'uvkit::pipelines/default.py'"
+            )
+        shared = {key: build(registry.COMPONENTS[f"{key}s"], config[key]) for key in ("head_model", "renderer")}
+        built = {key: build(registry.COMPONENTS[f"{key}s"], config[key], **shared).to(device).eval() for key in stages}
+        return cls(**shared, **built, **{key: config[key] for key in settings})
+
+    @torch.no_grad()
+    def find_faces(self, photo: Photo) -> list[Landmarks]:
+        """The faces that the landmarker confirms, largest first."""
+        faces: list[Landmarks] = []
+        too_small = 0.0
+        for detection in self.detector(photo):
+            landmarks = self.landmarker(photo, detection)
+            side = (detection.boxes[0, 2:] - detection.boxes[0, :2]).max().item()
+            repeated = any((landmarks.points - face.points).norm(dim=2).median() < 0.4 * side for face in faces)
+            if landmarks.confidence < self.min_confidence or repeated:
+                continue
+            if side < self.min_face_px:
+                too_small = max(too_small, side)
+            else:
+                faces.append(landmarks)
+        if not faces and too_small:
+            raise NoFaceError(
+                f"{photo.name}: the face is {too_small:.0f} px tall, and at least {self.min_face_px} are needed"
+            )
+        if not faces:
+            raise NoFaceError(f"{photo.name}: no face was found")
+        return faces
+
+    def __call__(self, photo: Photo, all_faces: bool = False, seed: int = 0) -> Iterator[TexturedHead]:
+        """The largest face's head, or every face's, one at a time."""
+        faces = self.find_faces(photo)
+        for landmarks in faces if all_faces else faces[:1]:
+            yield self._head(photo, landmarks, seed, len(faces))
+
+    @torch.no_grad()
+    def _head(self, photo: Photo, landmarks: Landmarks, seed: int, faces_in_photo: int) -> TexturedHead:
+        model, fit = self.head_model, self.fitter(photo, landmarks)
+        partial = self.unwrap(photo, fit, landmarks.masks, self.texture_size)
+        if not partial.visibility.max() > 0:
+            raise NoFaceError(f"{photo.name}: none of the face can be used; it is transparent or masked out")
+        full = self.completer(Observation(partial, fit, photo), seed=seed)
+        if full.layout_id != model.layout.id:
+            raise ConfigError(
+                f"the completer works in UV layout {full.layout_id}, and the head model in {model.layout.id}"
+            )
+        texture = to_uint8(full.texture[0].permute(1, 2, 0).numpy(force=True))
+        rig = Rig(
+            model.shape(fit.identity)[0].numpy(),
+            model.expression_basis.numpy(),
+            fit.expression[0].numpy(),
+            model.expression_names,
+        )
+        mesh = TexturedMesh(model.layout, fit.vertices[0].numpy(), texture)
+        return TexturedHead(mesh, rig, to_uint8(partial.visibility[0, 0].numpy()), fit, model.id, faces_in_photo)
