@@ -14,7 +14,7 @@ model = dict(
 train_dataloader = dict(num_workers=1, dataset=dict(type="head_crops", size=size, render_share=0.35, **shared))
 val_dataloader = dict(dataset=dict(type="head_crops", size=size, render_share=0.0, **shared))
 test_dataloader = val_dataloader
-train_cfg = dict(max_iters=14000)
+train_cfg = dict(max_iters=11000)
 
 card = dict(
     licence="See docs/model-cards.md",

@@ -12,7 +12,7 @@ from uvkit.errors import InputError
 from uvkit.geometry import crops
 from uvkit.geometry.camera import orbit_camera, project, warp_camera
 from uvkit.geometry.mesh import smoothstep, vertex_normals
-from uvkit.geometry.sampling import sample
+from uvkit.geometry.sampling import resize, sample
 from uvkit.geometry.shading import interpolate, sample_texture
 from uvkit.interfaces import HeadModel
 from uvkit.io.records import list_records, read_record
@@ -160,7 +160,7 @@ class Renders(Source):
         colours = sample_texture(fragments, layout, texture)
         cover = (fragments.face[0].numpy() >= 0).astype(np.float32)
         lit = colours * cv2.merge([light, light, light, cover])
-        lit, cover = (cv2.resize(part, (self.size, self.size), interpolation=cv2.INTER_AREA) for part in (lit, cover))
+        lit, cover = (resize(part, (self.size, self.size)) for part in (lit, cover))
         rgb, hair, cover = lit[..., :3], lit[..., 3:], cover[..., None]
         full = np.full_like(cover, 255)
         picture = np.dstack([rgb / np.maximum(cover, 1e-3), full]).clip(0, 255).astype(np.uint8)

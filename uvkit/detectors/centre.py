@@ -1,5 +1,7 @@
 """A small face detector that marks each face's centre, run on a pyramid of the photo."""
 
+import math
+from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
@@ -19,6 +21,8 @@ from uvkit.structures import Detections, Photo
 STRIDE = 8
 FACE_PX = (13, 100)  # the box sides that the network is trained on
 _PYRAMID_STEP = 3
+_MARGIN_PX = 16  # so that a face cut by the edge still has a cell at its centre
+_SURE_SCORE = 0.6
 _SMALLEST_LEVEL_PX = 64  # on the short side; a face that fills it is then in range
 
 
@@ -58,9 +62,27 @@ def merge_boxes(boxes: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.n
     return found[:, :4], found[:, 4]
 
 
+def _pyramid(pixels: np.ndarray, factor: float) -> Iterator[np.ndarray]:
+    """The picture at `factor` times its size, and then ever smaller."""
+    extent = np.array(pixels.shape[1::-1])
+    while True:
+        width, height = np.maximum(np.round(extent * factor).astype(int), 1)
+        yield (pixels := cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA))
+        if min(width, height) <= _SMALLEST_LEVEL_PX:
+            return
+        factor = max(factor / _PYRAMID_STEP, _SMALLEST_LEVEL_PX / extent.min())
+
+
+def _has_sure_face(found: list[np.ndarray]) -> bool:
+    return any((candidates[:, 4] > _SURE_SCORE).any() for candidates in found)
+
+
 @DETECTORS.register_module(name="centre")
 class CentreDetector(Detector):
-    """A small network that marks face centres at any yaw. It finds faces down to 13 px in `search_px`."""
+    """A small network that marks face centres at any yaw.
+
+    The photo is searched at `search_px`² pixels and smaller, for faces of 13 px and more.
+    """
 
     def __init__(
         self, weights: str | Path = SHIPPED / "detector.safetensors", threshold: float = 0.3, search_px: int = 480
@@ -71,27 +93,29 @@ class CentreDetector(Detector):
         self.search_px = search_px
 
     def forward(self, photo: Photo) -> Detections:
-        extent = np.array(photo.pixels.shape[1::-1])
-        level = photo.pixels
-        factor = min(1.0, self.search_px / np.sqrt(extent.prod()))
-        found = []
-        while True:
-            width, height = np.maximum(np.round(extent * factor).astype(int), 1)
-            level = cv2.resize(level, (width, height), interpolation=cv2.INTER_AREA)
-            boxes, scores = self._search(level)
-            to_photo = crops.scaling(*(extent / [width, height]))
-            found.append(np.c_[crops.transform(to_photo, boxes.reshape(-1, 2)).reshape(-1, 4), scores])
-            if min(width, height) <= _SMALLEST_LEVEL_PX:
-                break
-            factor = max(factor / _PYRAMID_STEP, _SMALLEST_LEVEL_PX / extent.min())
+        height, width = photo.pixels.shape[:2]
+        factor = min(1.0, self.search_px / math.sqrt(height * width))
+        levels = list(_pyramid(photo.pixels, factor))
+        found = [self._search(level, photo) for level in levels]
+        # With no sure face so far, the photo may be lying on its side, or its face may be tiny.
+        for turns in (1, 3, 2):
+            if not _has_sure_face(found):
+                found += [self._search(level, photo, turns) for level in levels]
+        if not _has_sure_face(found) and factor < 1:
+            found.append(self._search(next(_pyramid(photo.pixels, min(1.0, _PYRAMID_STEP * factor))), photo))
         candidates = np.concatenate(found)
         return Detections(*map(torch.from_numpy, merge_boxes(candidates[:, :4], candidates[:, 4])))
 
-    def _search(self, level: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        margin = 16  # so that a face cut by the edge still has a cell at its centre
-        padding = [(margin, margin + -side % 16) for side in level.shape[:2]]
-        padded = np.pad(level, [*padding, (0, 0)], constant_values=crops.PADDING)
+    def _search(self, level: np.ndarray, photo: Photo, quarter_turns: int = 0) -> np.ndarray:
+        """Boxes in the photo's pixels with their scores (N, 5), from one level turned anticlockwise."""
+        turned = np.rot90(level, quarter_turns)
+        padding = [(_MARGIN_PX, _MARGIN_PX + -side % 16) for side in turned.shape[:2]]
+        padded = np.ascontiguousarray(np.pad(turned, [*padding, (0, 0)], constant_values=crops.PADDING))
         logits, boxes = self.network(self.network.as_input(padded[None]))
         scores = logits.sigmoid()
         kept = scores > self.threshold
-        return boxes[kept].numpy(force=True) - margin, scores[kept].numpy(force=True)
+        corners = boxes[kept].numpy(force=True).reshape(-1, 2, 2) - _MARGIN_PX - (np.array(turned.shape[1::-1]) - 1) / 2
+        extent = np.array(level.shape[1::-1])
+        corners = crops.transform(crops.crop_affine(np.zeros(2), 1, 1, -90 * quarter_turns), corners) + (extent - 1) / 2
+        corners = crops.transform(crops.scaling(*(photo.pixels.shape[1::-1] / extent)), np.sort(corners, 1))
+        return np.c_[corners.reshape(-1, 4), scores[kept].numpy(force=True)]

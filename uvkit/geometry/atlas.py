@@ -12,7 +12,7 @@ from uvkit.structures import Fragments, UVLayout
 def nearest_true(mask: np.ndarray) -> np.ndarray:
     """For each pixel, the flat index of the nearest pixel of a mask that is not empty."""
     _, labels = cv2.distanceTransformWithLabels((~mask).view(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)
-    return np.flatnonzero(mask)[labels - 1]
+    return np.flatnonzero(mask)[labels.astype(np.intp) - 1]
 
 
 class Atlas:

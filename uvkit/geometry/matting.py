@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from uvkit.geometry.poisson import resize
+from uvkit.geometry.sampling import resize
 
 _COARSE = 4  # local colours are estimated at this fraction of the resolution
 _LEAST_CONTRAST = 25.0  # grey levels; with less, colour says nothing, and a mistake hardly shows

@@ -4,9 +4,10 @@ Pasting a patch so that it keeps its gradients and meets its surroundings (Pére
 to it: the harmonic function that equals the difference along the border.
 """
 
-import cv2
 import numba
 import numpy as np
+
+from uvkit.geometry.sampling import resize, shrink_weighted
 
 _SWEEPS = 8
 _COARSEST = 4
@@ -24,18 +25,6 @@ def _relax(field: np.ndarray, values: np.ndarray, weight: np.ndarray, sweeps: in
                     for c in range(channels):
                         around = 0.25 * (field[up, x, c] + field[down, x, c] + field[y, left, c] + field[y, right, c])
                         field[y, x, c] = around + held * (values[y, x, c] - around)
-
-
-def resize(picture: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """To (height, width): averaged when shrinking, bilinear when growing."""
-    order = cv2.INTER_AREA if shape[0] < len(picture) else cv2.INTER_LINEAR
-    return cv2.resize(picture, shape[1::-1], interpolation=order).reshape(*shape[:2], *picture.shape[2:])
-
-
-def shrink_weighted(values: np.ndarray, weight: np.ndarray, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
-    """Values (H, W, C) averaged down by their weights (H, W), and the mean weights."""
-    mean_weight = resize(weight, shape)
-    return resize(values * weight[..., None], shape) / np.maximum(mean_weight, 1e-12)[..., None], mean_weight
 
 
 def membrane(values: np.ndarray, weight: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Reading pictures between their pixels."""
+"""Reading pictures between their pixels, and at other sizes."""
 
 import cv2
 import numpy as np
@@ -12,3 +12,15 @@ def sample(
     border = cv2.BORDER_REPLICATE if outside is None else cv2.BORDER_CONSTANT
     values = cv2.remap(picture, grid, None, order, borderMode=border, borderValue=(outside or 0,) * 4)  # type: ignore[call-overload]
     return values if points.ndim == 3 else values[:, 0]
+
+
+def resize(picture: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """To (height, width): averaged when shrinking, bilinear when growing."""
+    order = cv2.INTER_AREA if shape[0] < len(picture) else cv2.INTER_LINEAR
+    return cv2.resize(picture, shape[1::-1], interpolation=order).reshape(*shape[:2], *picture.shape[2:])
+
+
+def shrink_weighted(values: np.ndarray, weight: np.ndarray, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """Values (H, W, C) averaged down by their weights (H, W), and the mean weights."""
+    mean_weight = resize(weight, shape)
+    return resize(values * weight[..., None], shape) / np.maximum(mean_weight, 1e-12)[..., None], mean_weight

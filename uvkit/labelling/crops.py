@@ -33,7 +33,8 @@ def _photos(data: Path) -> Iterator[tuple[str, str, Path, int]]:
 
 def crop_heads(data: Path, teachers: Path, out: Path) -> None:
     """Write `out/crops/<split>/<name>.npz` for each photo that shows one face, in the crop's own pixels."""
-    yunet, openseeface, face_mesh, segmenter = (cls(teachers) for cls in (YuNet, OpenSeeFace, FaceMesh, Segmenter))
+    yunet, openseeface = YuNet(teachers), OpenSeeFace(teachers)
+    face_mesh, segmenter = FaceMesh(teachers), Segmenter(teachers)
     for split, name, path, size in tqdm(list(_photos(data)), "crops"):
         if (target := out / "crops" / split / f"{name}.npz").exists():
             continue

@@ -24,13 +24,14 @@ from uvkit.labelling.teacher_points import Crop, FaceMeshMap, millimetre_px, spa
 from uvkit.pipelines.unwrap import Unwrapper
 from uvkit.renderers import CPURenderer
 from uvkit.structures import Fit, Masks, Observation, PartialUV, Photo
+from uvkit.teachers.onnx import OPENSEEFACE_IBUG
 
 _TEXTURE_SIZE = 384
 _CALIBRATION_PHOTOS = 200
 _EAR_SITTERS = 10
 _PORTRAIT_YAW_DEG = 42  # beyond this the face mesh teacher is not to be believed
 _TEXTURE_YAW_DEG = 25
-_TEACHERS_DISAGREE_MM = 6
+_TEACHERS_DISAGREE_MM = 5.5
 
 
 def _is_studio(path: Path) -> bool:
@@ -61,7 +62,9 @@ class Labeller:
                 continue
             targets, sparse = self.mesh_map.targets([crop]), sparse_targets(self.solver, [crop], 1)
             fit = self.solver.refine(self.solver.start(targets), targets, 6).as_fit(self.head, torch.ones(1))
-            disagreement = (fit.landmarks_68[:, 27:60] - sparse.points[:, 27:60]).norm(dim=2) / millimetre_px([crop])
+            disagreement = (fit.landmarks_68[:, OPENSEEFACE_IBUG] - sparse.points)[:, 27:].norm(dim=2) / millimetre_px(
+                [crop]
+            )
             yaw = pose_deg(fit.camera)[0, 0].abs()
             if yaw < _PORTRAIT_YAW_DEG and disagreement.mean() < _TEACHERS_DISAGREE_MM:
                 masks = self.write_label(path, crop, fit, whole_head=False)

@@ -50,7 +50,7 @@ def head_masks(head: HeadModel, crop: Crop, view: View) -> tuple[np.ndarray, np.
     samples = colour[(facing > 0.3) & (hair < 0.1) & (core > 0)][::7]
     precision = np.linalg.inv(np.cov(samples.T) + np.diag([0.015, 0.02, 0.2]) ** 2)
     offset = colour - np.median(samples, 0)
-    alike = smoothstep(np.sqrt(((offset @ precision) * offset).sum(-1)), 4.2, 3).astype(np.float32)
+    alike: np.ndarray = smoothstep(np.sqrt(((offset @ precision) * offset).sum(-1)), 4.2, 3).astype(np.float32)
     alike = cv2.morphologyEx(cv2.medianBlur(alike, 5), cv2.MORPH_OPEN, _disc(0.002 * view.pixels_per_metre))
     # Edge pixels mix skin with what is behind it, so they follow their neighbours; the person mask draws the edge.
     alike = np.maximum(alike, cv2.dilate(alike, _disc(2)) * (cv2.erode(person, _disc(2)) < 0.5))

@@ -8,19 +8,19 @@ from typing import Self, get_type_hints
 from torch import Tensor
 
 
-@cache
-def _shapes(cls: type) -> dict[str, list[str]]:
-    hints = get_type_hints(cls, include_extras=True)
-    return {name: hint.__metadata__[0].split() for name, hint in hints.items() if hasattr(hint, "__metadata__")}
-
-
 @dataclass(frozen=True, eq=False)
 class Structure:
     """A field typed `Annotated[Tensor, "B 3 N"]` must have that shape; a letter is one size in all fields."""
 
+    @classmethod
+    @cache
+    def _shapes(cls) -> dict[str, list[str]]:
+        hints = get_type_hints(cls, include_extras=True)
+        return {name: hint.__metadata__[0].split() for name, hint in hints.items() if hasattr(hint, "__metadata__")}
+
     def __post_init__(self) -> None:
         sizes: dict[str, int] = {}
-        for name, axes in _shapes(type(self)).items():
+        for name, axes in self._shapes().items():
             if (value := getattr(self, name)) is None:
                 continue
             shape = tuple(value.shape)
@@ -36,7 +36,7 @@ class Batch(Structure):
     """A structure with a leading axis B. Indexing keeps that axis, so `fit[0]` is a batch of one."""
 
     def _batched(self) -> list[str]:
-        shapes = _shapes(type(self))
+        shapes = self._shapes()
         return [
             f.name
             for f in fields(self)

@@ -9,7 +9,8 @@ import numpy as np
 
 from uvkit.geometry import crops
 
-OPENSEEFACE_IBUG = np.delete(np.arange(68), [60, 64])  # it leaves out the inner mouth corners
+# The iBUG number of each of its points. It has one pair of mouth corners, and lists them with the inner lips.
+OPENSEEFACE_IBUG = np.r_[0:48, 49:54, 55:60, 48, 61:64, 54, 65:68]
 
 
 def _session(path: Path) -> Any:

@@ -24,7 +24,7 @@ def preview(renderer: Renderer, photo: Photo, head: TexturedHead) -> np.ndarray:
     picture = crops.crop(photo.pixels, affine, _TILE_PX, BACKGROUND)
     camera = warp_camera(head.fit.camera, torch.from_numpy(affine)[None])
     view = View(renderer, head.mesh.vertices, head.mesh.layout.triangles, camera, picture.shape[:2])
-    clay = interpolate(view.fragments, view.triangles, view.facing.clip(0)[:, None] * np.float32([200, 215, 240]))
+    clay = interpolate(view.fragments, view.triangles, view.facing.clip(0)[:, None] * [200, 215, 240])
     overlay = np.where(view.covered[..., None], cv2.addWeighted(picture, 0.4, clay, 0.6, 0, dtype=cv2.CV_8U), picture)
     for point in crops.transform(affine, head.fit.landmarks_68[0].numpy()) * 2**_SUBPIXEL_BITS:
         cv2.circle(overlay, point.round().astype(int), 2**_SUBPIXEL_BITS, (0, 230, 90), -1, cv2.LINE_AA, _SUBPIXEL_BITS)

@@ -9,7 +9,7 @@ from uvkit.completers.mirror.interior import Interior
 from uvkit.completers.mirror.skin import complete_skin
 from uvkit.errors import ConfigError
 from uvkit.geometry.atlas import Atlas
-from uvkit.geometry.poisson import resize
+from uvkit.geometry.sampling import resize
 from uvkit.interfaces import Completer, HeadModel, Renderer
 from uvkit.registry import COMPLETERS
 from uvkit.structures import FullUV, Observation
@@ -38,11 +38,13 @@ class MirrorCompleter(Completer):
             partial.texture.permute(0, 2, 3, 1).numpy(force=True),
             partial.visibility[:, 0].numpy(force=True),
         )
-        full = np.empty(textures.shape, np.float32)
+        full: np.ndarray = np.empty(textures.shape, np.float32)
         rows = round(self.skin_share * full.shape[1])
         for i, (texture, visibility) in enumerate(zip(textures, visibilities, strict=True)):
-            hair = self.regions["scalp"] if partial.hair is None else partial.hair[i, 0, :rows].numpy(force=True)
-            hair = resize(hair, visibility[:rows].shape) if partial.hair is None else hair
+            if partial.hair is None:
+                hair = resize(self.regions["scalp"], visibility[:rows].shape)
+            else:
+                hair = partial.hair[i, 0, :rows].numpy(force=True)
             rng = np.random.default_rng(seed)
             skin_colour = complete_skin(texture[:rows], visibility[:rows], hair, self.regions, rng, full[i, :rows])
             full[i, rows:] = self.interior(visibility[rows:].shape).complete(

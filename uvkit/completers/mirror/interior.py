@@ -4,7 +4,7 @@ import numpy as np
 
 from uvkit.geometry.atlas import Atlas
 from uvkit.geometry.mesh import smoothstep
-from uvkit.geometry.poisson import resize
+from uvkit.geometry.sampling import resize
 from uvkit.interfaces import HeadModel, Renderer
 
 _IRIS_M = 0.0059

@@ -5,7 +5,8 @@ import numba
 import numpy as np
 
 from uvkit.geometry.mesh import smoothstep
-from uvkit.geometry.poisson import membrane, resize, shrink_weighted
+from uvkit.geometry.poisson import membrane
+from uvkit.geometry.sampling import resize, shrink_weighted
 
 _KEPT = (0.1, 0.3)  # between these visibilities a texel goes from filled to seen
 _OUTSEEN = (0.3, 0.45)  # up to these, a texel that its twin sees far better takes the twin's detail

@@ -1,0 +1,10 @@
+Collections:
+  - Name: Centre detector
+    README: configs/detector/README.md
+Models:
+  - Name: centre
+    In Collection: Centre detector
+    Config: configs/detector/centre.py
+    Weights: uvkit/weights/detector.safetensors
+    Metadata:
+      Training Resources: 1 CPU core

@@ -1,0 +1,85 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from skimage.color import rgb2lab
+
+from uvkit.completers import MirrorCompleter
+from uvkit.errors import ConfigError
+from uvkit.geometry.shading import interpolate
+from uvkit.geometry.view import View
+from uvkit.pipelines import Unwrapper
+from uvkit.structures import Masks, Observation, Photo
+
+SKIN = (200, 150, 125)
+
+
+@pytest.fixture(scope="module")
+def complete(model, renderer):
+    unwrap, completer = Unwrapper(model, renderer), MirrorCompleter(model, renderer)
+
+    def run(fit, colours, hair=None, size=256):
+        """Photograph the head with these vertex colours on green, and complete the texture of that photo."""
+        view = View(renderer, fit.vertices[0].numpy(), model.layout.triangles, fit.camera, (640, 640))
+        hair = np.zeros(len(model.mean)) if hair is None else hair
+        drawn = interpolate(
+            view.fragments, view.triangles, np.c_[np.broadcast_to(colours, (len(hair), 3)), 1 - hair, hair]
+        )
+        photo = Photo(np.uint8(np.where(view.covered[..., None], drawn[..., :3] + 0.5, (0, 255, 0))))
+        masks = Masks(*torch.from_numpy(drawn[..., 3:]).permute(2, 0, 1)[:, None].contiguous(), torch.eye(2, 3)[None])
+        run.observation = Observation(unwrap(photo, fit, masks, size), fit, photo)
+        texture = completer(run.observation, seed=0).texture[0].permute(1, 2, 0).numpy()
+        return 255 * texture[: size * 220 // 256]
+
+    run.completer, run.spread = completer, lambda values: unwrap.atlas(256).spread(values)[:220]
+    return run
+
+
+@pytest.mark.parametrize("size", [256, 333, 1024, 4096])
+def test_flat_grey_stays_flat_grey(complete, posed, size):
+    assert np.abs(complete(posed(35), 128, size=size) - 128).max() < 1
+
+
+@pytest.mark.parametrize("tone", [(250, 220, 205), SKIN, (120, 80, 60), (50, 32, 26)])
+@pytest.mark.parametrize("yaw_deg", [0, 90])
+def test_filled_skin_has_the_tone_of_seen_skin(complete, posed, tone, yaw_deg):
+    lab = rgb2lab(complete(posed(yaw_deg), tone) / 255)
+    assert np.linalg.norm(lab - rgb2lab(np.array(tone) / 255), axis=2).max() < 2
+
+
+def test_a_mark_is_mirrored_only_where_the_other_cheek_is_unseen(complete, model, posed):
+    cheek = model.mean[model.landmarks_68[[13, 35, 45]]].mean(0)
+    distance = (model.mean - cheek)[:, :2].norm(dim=1).numpy() + (model.mean[:, 2].numpy() < 0.03)
+    colours, mark = np.where(distance[:, None] < 0.006, 20, SKIN), complete.spread(distance) < 0.003
+    mark &= complete.spread(model.regions["face"]) > 0.9
+    frontal, profile = (complete(posed(yaw_deg), colours)[..., 0] for yaw_deg in (0, -85))
+    assert np.median(frontal[mark]) < 30
+    assert frontal[:, ::-1][mark].min() > 190
+    assert np.median(profile[:, ::-1][mark]) < 40
+
+
+@pytest.mark.parametrize("yaw_deg", [0, 45, 90])
+def test_light_from_one_side_leaves_no_step_and_no_seam(complete, model, posed, yaw_deg):
+    light = 0.7 + 0.3 * np.tanh(model.mean[:, :1].numpy() / 0.04)
+    texture = complete(posed(yaw_deg), light * SKIN)
+    assert np.abs(texture[:, 127] - texture[:, 128]).max() < 5
+    assert np.abs(texture[:, 0] - texture[:, -1]).max() < 0.1
+    assert np.abs(texture[0] - texture[0, ::-1]).max() < 0.1
+    assert np.quantile(np.abs(np.diff(texture, axis=1)), 0.99) < 8
+
+
+@pytest.mark.parametrize("hair_colour", [(20, 18, 18), (215, 185, 120), None])
+def test_the_back_of_the_head_follows_the_photo(complete, model, posed, hair_colour):
+    hair = (model.regions["scalp"] > 0.5) * float(hair_colour is not None)
+    texture = complete(posed(0), np.where(hair[:, None], hair_colour or SKIN, SKIN), hair)
+    _, y, z = complete.spread(model.mean.numpy()).transpose(2, 0, 1)
+    assert np.abs(texture[(z < -0.07) & (y > 0)].mean(0) - (hair_colour or SKIN)).max() < 6
+    assert np.abs(texture[y < -0.11].mean(0) - SKIN).max() < 6
+
+
+def test_a_map_of_another_layout_is_refused(complete, posed):
+    complete(posed(0), SKIN)
+    other = replace(complete.observation, partial=replace(complete.observation.partial, layout_id="other"))
+    with pytest.raises(ConfigError, match="other"):
+        complete.completer(other, seed=0)

@@ -1,0 +1,22 @@
+import numpy as np
+import pytest
+import scipy.sparse
+from scipy.sparse.linalg import spsolve
+
+from uvkit.geometry.poisson import membrane
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_membrane_agrees_with_a_direct_solve(seed):
+    rng = np.random.default_rng(seed)
+    y, x = np.mgrid[:55, :64]
+    values = np.sin(x / 11 + rng.uniform(0, 6)) * np.cos(y / 13 + rng.uniform(0, 6))
+    hole = np.hypot(x - rng.uniform(10, 54), y - rng.uniform(10, 45)) < 18
+    paths = [scipy.sparse.csgraph.laplacian(scipy.sparse.diags([1.0, 1.0], [-1, 1], (n, n))) for n in (64, 55)]
+    laplacian, free = scipy.sparse.kronsum(*paths, format="csr"), hole.ravel()
+    truth = values.flatten()
+    truth[free] = spsolve(laplacian[free][:, free], -laplacian[free][:, ~free] @ truth[~free])
+
+    field = membrane(np.where(hole, 99, values)[..., None], ~hole)[..., 0]
+    np.testing.assert_allclose(field[~hole], values[~hole], atol=1e-6)
+    assert np.abs(field.ravel() - truth).max() < 0.05
