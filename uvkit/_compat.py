@@ -41,6 +41,7 @@ def enable_safe_checkpoints(atomic_file: Callable[[Path], AbstractContextManager
 
     def save(checkpoint: dict[str, Any], filename: str, **_: Any) -> None:
         checkpoint["message_hub"]["log_scalars"] = {}
+        checkpoint["message_hub"]["runtime_info"].pop("eta", None)  # a NumPy scalar
         with atomic_file(Path(filename)) as draft:
             torch.save(checkpoint, draft)
 

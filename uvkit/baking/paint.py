@@ -4,7 +4,7 @@ import numpy as np
 
 from uvkit.baking.makehuman import Part
 from uvkit.baking.surface import Surface
-from uvkit.geometry.atlas import Atlas
+from uvkit.geometry.atlas import Atlas, nearest_true
 from uvkit.geometry.mesh import smoothstep
 from uvkit.io.images import to_uint8
 from uvkit.renderers import CPURenderer
@@ -56,4 +56,5 @@ def paint_interior(surface: Surface, layout: UVLayout, mean: np.ndarray) -> np.n
     for part, front in ((Part.TONGUE, (0.62, 0.3, 0.31)), (Part.MOUTH, (0.45, 0.2, 0.2))):
         z = points[parts == part, 2]
         colours[parts == part] = _mix(front, (0.12, 0.04, 0.05), smoothstep(z.max() - z, 0, 0.04))
-    return to_uint8(colours[np.flatnonzero((parts > Part.SOCKETS).any(1))[0] :])
+    first = np.flatnonzero((parts > Part.SOCKETS).any(1))[0]
+    return to_uint8(colours[first:].reshape(-1, 3)[nearest_true(parts[first:] > Part.SOCKETS)])

@@ -14,12 +14,12 @@ from uvkit.labelling.dense import dense_vertices
 from uvkit.landmarkers.dense.landmarker import twins
 from uvkit.registry import DATASETS, HEAD_MODELS
 
-_ABSENT_SHARE = 0.05
+_ABSENT_SHARE = 0.06
 
 
 @DATASETS.register_module(name="head_crops")
 class HeadCrops(GeneratedDataset):
-    """Photos and, for `render_share` of the samples, renders. A few show no face, or one far from upright."""
+    """Photos and, for `render_share` of the samples, renders. A few show no face, a part, or one far from upright."""
 
     def __init__(
         self, split: str, head_model: dict[str, Any], points: int, size: int, render_share: float, **common: Any
@@ -35,9 +35,9 @@ class HeadCrops(GeneratedDataset):
     def generate(self, rng: np.random.Generator) -> dict[str, np.ndarray]:
         present, rendered = rng.random() > _ABSENT_SHARE, rng.random() < self.render_share
         roll_deg = np.clip(rng.normal(0, rng.choice([6, 6, 25])), -55, 55) if present else rng.uniform(80, 280)
-        head = (self.renders if rendered else self.photos)(rng, roll_deg)
+        head = (self.renders if rendered else self.photos)(rng, roll_deg, detail=not present and rng.random() < 0.55)
         picture = self._dress(rng, head, rendered)
-        if not present and rng.random() < 0.6:
+        if not present and rng.random() < 0.35:
             picture = self.scenery.background(rng, self.size)
         layers = cv2.resize(head.layers, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA) / np.float32(255)
         points, weight = head.points, head.weight * present

@@ -66,8 +66,16 @@ class Source:
         group = self.groups[int(rng.random() < self.studio_share)]
         return read_record(group[rng.integers(len(group))])
 
-    def framing(self, rng: np.random.Generator, points: np.ndarray, px_per_metre: float, roll_deg: float) -> np.ndarray:
-        """A random crop, centred on the face when it is close and on the head when it is wide."""
+    def framing(
+        self, rng: np.random.Generator, points: np.ndarray, px_per_metre: float, roll_deg: float, detail: bool
+    ) -> np.ndarray:
+        """A random crop, centred on the face when it is close and on the head when it is wide.
+
+        A `detail` is too close to be a face: an ear, an eye, the neck or some hair.
+        """
+        if detail:
+            centre = points[rng.choice(np.flatnonzero(self.face < rng.choice([0.5, 0.5, 2])))]
+            return crops.crop_affine(centre, rng.uniform(0.06, 0.13) * px_per_metre, self.size, rng.uniform(0, 360))
         span = log_uniform(rng, *_SPAN_M)
         face, whole = ((part.min(0) + part.max(0)) / 2 for part in (points[self.face > 0.9], points))
         centre = face + (whole - face) * rng.random() * smoothstep(np.array(span), 0.22, 0.3)
@@ -88,7 +96,7 @@ class Photos(Source):
             raise InputError(f"{folder}: was labelled with the head model {made_for}, not {head.id}; prepare it again")
         self.basis = torch.cat([head.identity_basis[:, ids], head.expression_basis[:, ids]])
 
-    def __call__(self, rng: np.random.Generator, roll_deg: float) -> PosedHead:
+    def __call__(self, rng: np.random.Generator, roll_deg: float, detail: bool) -> PosedHead:
         record = self.draw(rng)
         camera = Camera(*(torch.from_numpy(record[name])[None] for name in ("K", "R", "t")))
         coefficients = torch.from_numpy(np.r_[record["identity"], record["expression"]])[None]
@@ -96,7 +104,7 @@ class Photos(Source):
             0, :, :2
         ].numpy()
         px_per_metre = record["K"][0, 0] / record["t"][2]
-        affine = self.framing(rng, points, px_per_metre, roll_deg)
+        affine = self.framing(rng, points, px_per_metre, roll_deg, detail)
         # A gentle warp makes each photo many slightly different faces.
         warp = cv2.resize(
             rng.normal(0, 0.008 * self.size, (4, 4, 2)).astype(np.float32),
@@ -125,7 +133,7 @@ class Renders(Source):
                 expression[[self.head.expression_names.index(name) for name in names]] = strength
         return self.head.shape(torch.from_numpy(identity).float()[None], torch.from_numpy(expression)[None])[0].numpy()
 
-    def __call__(self, rng: np.random.Generator, roll_deg: float) -> PosedHead:
+    def __call__(self, rng: np.random.Generator, roll_deg: float, detail: bool) -> PosedHead:
         record, layout = self.draw(rng), self.head.layout
         vertices, texture = self._shape(rng, record), record["texture"]
         yaw = (
@@ -136,7 +144,7 @@ class Renders(Source):
         pose = torch.tensor([[yaw, rng.normal(0, 16), 0]])
         camera = orbit_camera(pose, 1000, span_m=1, distance_m=log_uniform(rng, 0.4, 4))
         points = project(torch.from_numpy(vertices[self.ids])[None], camera)[0, :, :2].numpy()
-        affine = self.framing(rng, points, 1000, roll_deg)
+        affine = self.framing(rng, points, 1000, roll_deg, detail)
 
         # Hair stands off the skull, and the neck runs on below the model's edge.
         regions, normals = self.head.regions, vertex_normals(vertices, layout.triangles)

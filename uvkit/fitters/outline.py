@@ -1,32 +1,40 @@
-"""Targets that pull the mesh's outline onto the head's outline in the picture."""
+"""The fit that also pulls the mesh's outline onto the head's outline in the picture."""
+
+from dataclasses import replace
+from typing import Any
 
 import cv2
 import numpy as np
 import torch
 
-from uvkit.fitters.gauss_newton import Targets
+from uvkit.fitters.gauss_newton import State, Targets
+from uvkit.fitters.landmark import LandmarkFitter
+from uvkit.geometry import crops
 from uvkit.geometry.camera import project
+from uvkit.geometry.closeup import CloseUp
+from uvkit.geometry.matting import sharpen
 from uvkit.geometry.sampling import sample
 from uvkit.geometry.view import View
+from uvkit.interfaces import HeadModel, Renderer
+from uvkit.registry import FITTERS
+from uvkit.structures import Landmarks, Masks, Photo
 
 COUNT = 160
 _STEPS = 41
+_LOWEST_Y = -0.115  # below this the neck meets collars and shoulders
+_CLOSE_UP_PX = 384
+_MATTING_BAND_M = 0.006
 
 
 def outline_targets(
-    view: View,
-    allowed: np.ndarray,
-    scalp: np.ndarray,
-    skin: np.ndarray,
-    background: np.ndarray,
-    reach_m: float,
-    sigma_m: float,
+    head: HeadModel, view: View, skin: np.ndarray, background: np.ndarray, reach_m: float, sigma_m: float
 ) -> Targets:
     """A batch of one with `COUNT` targets, each binding only across the outline; those not found weigh nothing.
 
-    From each `allowed` vertex on the outline, the masks (H, W) are searched within `reach_m` for a place where skin
-    meets background. Hair may be of any thickness, so there the `scalp` is only kept from sticking out.
+    From each vertex on the outline, the masks (H, W) are searched within `reach_m` for a place where skin
+    meets background. Hair may be of any thickness, so there the scalp is only kept from sticking out.
     """
+    allowed = (head.regions["skin"] > 0.5) & (head.mean[:, 1].numpy() > _LOWEST_Y)
     ids = np.flatnonzero(allowed & (np.abs(view.facing) < 0.25))
     tips = torch.from_numpy(view.vertices[ids] + 0.001 * view.normals[ids])[None]
     points = view.points[ids, :2]
@@ -54,10 +62,47 @@ def outline_targets(
     offset = offsets[step] + share.clip(0, 1) * (offsets[1] - offsets[0])
     edge = points + offset[:, None] * outward
     bare = sample(skin, edge - margin * outward, 0) > 0.6
-    under_hair = ~bare & scalp[ids] & (offset < 2 * margin)
+    under_hair = ~bare & (head.regions["scalp"][ids] > 0.5) & (offset < 2 * margin)
     found &= crossing.any(1) & (bare | under_hair) & (sample(background, edge + margin * outward, 0) > 0.6)
     edge -= margin * outward * under_hair[:, None]
 
     whitening = np.zeros((COUNT, 2, 2))
     whitening[found, 0] = outward[found] / (sigma_m * view.pixels_per_metre)
     return Targets(*(torch.from_numpy(array)[None] for array in (ids, edge.astype(np.float64), whitening)))
+
+
+@FITTERS.register_module(name="outline")
+class OutlineFitter(LandmarkFitter):
+    """The landmark fit, then drawn onto the outline that the masks and the photo's colours show.
+
+    The outline is searched within `reach_m` of the mesh's, and believed to `sigma_m`.
+    """
+
+    def __init__(
+        self,
+        head_model: HeadModel,
+        renderer: Renderer,
+        reach_m: float = 0.008,
+        sigma_m: float = 0.0007,
+        **landmark_fit: Any,
+    ) -> None:
+        super().__init__(head_model, **landmark_fit)
+        self.renderer, self.reach_m, self.sigma_m = renderer, reach_m, sigma_m
+
+    def solve(self, photo: Photo, landmarks: Landmarks, targets: Targets) -> State:
+        state = super().solve(photo, landmarks, targets)
+        if landmarks.masks is None:
+            return state
+        outlines = Targets.stack([self._outline(photo, *face) for face in zip(state, landmarks.masks, strict=True)])
+        return self.solver.refine(state, targets + outlines, 2, photo.focal_px)
+
+    def _outline(self, photo: Photo, state: State, masks: Masks) -> Targets:
+        head = self.solver.head_model
+        view = CloseUp(self.renderer, head.layout.triangles, photo, state.as_fit(head, torch.ones(1)), _CLOSE_UP_PX)
+        skin, hair = view.skin_and_hair(masks)
+        background = 1 - sharpen(view.picture, skin + hair, _MATTING_BAND_M * view.pixels_per_metre)
+        found = outline_targets(
+            head, view, (1 - background) * (skin > hair), background * view.usable(), self.reach_m, self.sigma_m
+        )
+        points = torch.from_numpy(crops.transform(crops.invert(view.from_photo), found.points.numpy()))
+        return replace(found, points=points, whitening=found.whitening * crops.scale_of(view.from_photo))

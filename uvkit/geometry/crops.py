@@ -41,12 +41,17 @@ def scale_of(affine: np.ndarray) -> float:
     return math.sqrt(abs(np.linalg.det(affine[:, :2])))
 
 
+def _bounds(points: np.ndarray) -> np.ndarray:
+    return np.array([[axis.min(), axis.max()] for axis in points.T]).T
+
+
 def region(pixels: np.ndarray, points: np.ndarray, shrink: float) -> tuple[np.ndarray, np.ndarray]:
     """The part of a picture around `points`, averaged down by the whole part of `shrink`, and the map onto it."""
     limit = np.array(pixels.shape[1::-1])
     step = int(np.clip(shrink, 1, limit.min()))
-    low = np.clip(np.floor(points.min(0)).astype(int) - 2 * step, 0, limit - step)
-    count = np.maximum((np.minimum(np.ceil(points.max(0)).astype(int) + 3 * step, limit) - low) // step, 1)
+    first, last = _bounds(points)
+    low = np.clip(np.floor(first).astype(int) - 2 * step, 0, limit - step)
+    count = np.maximum((np.minimum(np.ceil(last).astype(int) + 3 * step, limit) - low) // step, 1)
     part = pixels[low[1] : low[1] + count[1] * step, low[0] : low[0] + count[0] * step]
     if step > 1:
         part = cv2.resize(part, (int(count[0]), int(count[1])), interpolation=cv2.INTER_AREA)
@@ -58,3 +63,9 @@ def crop(pixels: np.ndarray, affine: np.ndarray, size: int, padding: int = PADDI
     corners = transform(invert(affine), np.array([[0, 0], [size, 0], [0, size], [size, size]]) - 0.5)
     part, to_part = region(pixels, corners, 1 / scale_of(affine) + 0.35)
     return cv2.warpAffine(part, compose(affine, invert(to_part)), (size, size), borderValue=(padding,) * 4)
+
+
+def around(points: np.ndarray, margin: float, size: int) -> np.ndarray:
+    """The map (2, 3) for the upright square that holds the points (N, 2), widened by the factor `margin`."""
+    low, high = _bounds(points)
+    return crop_affine((low + high) / 2, margin * (high - low).max(), size)

@@ -84,8 +84,7 @@ class Sitter:
 
     def align(self, reaches_m: tuple[float, ...]) -> None:
         """For each reach, match outlines to the wall and views to each other, and fit again."""
-        regions, details, ids = self.head.regions, self.details, _flow_vertices(self.head)
-        allowed = (regions["skin"] > 0.5) & (self.head.mean[:, 1].numpy() > -0.115)
+        details, ids = self.details, _flow_vertices(self.head)
         masks = [
             ((crop["person"] > 128) & (crop["hair"] < 100), 1 - crop["person"] / np.float32(255)) for crop in self.crops
         ]
@@ -95,11 +94,6 @@ class Sitter:
                 source = i - i % len(VIEWS) + list(VIEWS.values())[i % len(VIEWS)][1]
                 flow = flow_targets(ids, views[source], details[source], view, details[i])
                 flow = replace(flow, whitening=flow.whitening * (i % len(VIEWS) > 0))
-                rows.append(
-                    flow
-                    + outline_targets(
-                        view, allowed, regions["scalp"] > 0.5, skin * np.float32(1), wall, reach_m, reach_m / 5
-                    )
-                )
+                rows.append(flow + outline_targets(self.head, view, skin * np.float32(1), wall, reach_m, reach_m / 5))
             self.matches = Targets.stack(rows)
             self._refine(self.teachers + self.matches, 2)

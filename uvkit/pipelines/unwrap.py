@@ -9,18 +9,16 @@ import torch
 
 from uvkit.geometry import crops
 from uvkit.geometry.atlas import Atlas
-from uvkit.geometry.camera import project, warp_camera
-from uvkit.geometry.matting import foreground
+from uvkit.geometry.closeup import CloseUp
+from uvkit.geometry.matting import sharpen
 from uvkit.geometry.mesh import smoothstep
 from uvkit.geometry.sampling import sample
 from uvkit.geometry.shading import interpolate
-from uvkit.geometry.view import View
 from uvkit.interfaces import HeadModel, Renderer
 from uvkit.structures import Fit, Masks, PartialUV, Photo
 
 _TEXELS_PER_METRE = 2.6  # on the face, for each texel of the atlas's side
-_BUFFER_PX_PER_METRE = 1600  # the depth buffer and the masks, whatever the photo's size
-_BUFFER_LIMIT_PX = 1024
+_BUFFER_PX = 512  # the depth buffer and the masks: about 0.6 mm a pixel
 _DEPTH_TOLERANCE_M = 0.001
 _MATTING_BAND_M = 0.012
 _EDGE_M = (0.0006, 0.0025)  # trust rises between these distances from the head's edge
@@ -73,11 +71,6 @@ def _look_up(
                     pixels[row, column, k] = to_picture[k, 0] * x + to_picture[k, 1] * y + to_picture[k, 2]
 
 
-def _inset(mask: np.ndarray) -> np.ndarray:
-    distance = cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, 3)
-    return smoothstep(distance, *(edge * _BUFFER_PX_PER_METRE for edge in _EDGE_M))
-
-
 class Unwrapper:
     """Visibility is how squarely the camera faces a texel, and 0 where it is hidden or shows anything but the head."""
 
@@ -99,16 +92,10 @@ class Unwrapper:
         return PartialUV(texture.permute(0, 3, 1, 2) / 255, rest[:, :1], self.head_model.layout.id, hair)
 
     def _unwrap(self, photo: Photo, fit: Fit, masks: Masks | None, size: int) -> tuple[np.ndarray, np.ndarray]:
-        points = project(fit.vertices, fit.camera)[0, :, :2].numpy()
-        photo_px_per_metre = float(fit.camera.K[0, 0, 0] / fit.camera.t[0, 2])
-        side = np.ptp(points, axis=0).max() + 2 * _MATTING_BAND_M * photo_px_per_metre
-        buffer = min(round(side / photo_px_per_metre * _BUFFER_PX_PER_METRE), _BUFFER_LIMIT_PX)
-        to_buffer = crops.crop_affine((points.min(0) + points.max(0)) / 2, side, buffer)
-        camera = warp_camera(fit.camera, torch.from_numpy(to_buffer)[None])
-        view = View(self.renderer, fit.vertices[0].numpy(), self.head_model.layout.triangles, camera, (buffer, buffer))
-
+        view = CloseUp(self.renderer, self.head_model.layout.triangles, photo, fit, _BUFFER_PX)
         # The photo is read at its own resolution, unless that is several pixels a texel, which would alias.
-        picture, to_picture = crops.region(photo.pixels, points, photo_px_per_metre / (_TEXELS_PER_METRE * size))
+        pixels_per_texel = view.pixels_per_metre / crops.scale_of(view.from_photo) / (_TEXELS_PER_METRE * size)
+        picture, to_picture = crops.region(photo.pixels, view.photo_points, pixels_per_texel)
         atlas, depth = self.atlas(size), view.points[:, 2:]
         pixels, layers = np.full((size, size, 2), -8, np.float32), np.zeros((2, size, size), np.float32)
         _look_up(
@@ -117,37 +104,26 @@ class Unwrapper:
             view.triangles,
             np.column_stack([view.points[:, :2] * depth, depth, view.facing, self.hair_belongs]).astype(np.float32),
             np.minimum(view.depth, np.float32(1e6)),
-            self._trust(photo, view, to_buffer, masks),
-            crops.compose(to_picture, crops.invert(to_buffer)),
+            self._trust(view, masks),
+            crops.compose(to_picture, crops.invert(view.from_photo)),
             pixels,
             layers,
         )
         return sample(picture, pixels, 0, cv2.INTER_CUBIC), layers
 
-    def _trust(self, photo: Photo, view: View, to_buffer: np.ndarray, masks: Masks | None) -> np.ndarray:
+    def _trust(self, view: CloseUp, masks: Masks | None) -> np.ndarray:
         """For each pixel of the view: how surely it is bare skin, how surely it is head at all, and hair."""
-        buffer = len(view.depth)
-        height, width = photo.pixels.shape[:2]
-        x, y = (
-            np.arange(buffer) * scale + shift for scale, shift in crops.invert(to_buffer)[[[0], [1]], [[0, 2], [1, 2]]]
-        )
-        usable = ((y >= 1) & (y <= height - 2))[:, None] & ((x >= 1) & (x <= width - 2)) & view.covered
-        if photo.usable is not None:
-            usable &= photo.usable[
-                np.ix_(y.round().astype(int).clip(0, height - 1), x.round().astype(int).clip(0, width - 1))
-            ]
-        if masks is None:
-            trust = _inset(usable)
-            return np.dstack([trust, trust, np.zeros_like(trust)])
-        from_masks = crops.compose(to_buffer, crops.invert(masks.from_photo[0].numpy()))
-        skin, hair = (crops.crop(mask[0].numpy(), from_masks, buffer, 0) for mask in (masks.skin, masks.hair))
-        picture = crops.crop(photo.pixels, to_buffer, buffer)
-        usable &= foreground(picture, skin + hair, _MATTING_BAND_M * view.pixels_per_metre)
-        usable &= ~self._teeth_on_lips(picture, view)
-        trust, share = _inset(usable), hair / np.maximum(skin + hair, 1e-3)
-        return np.dstack([trust * smoothstep(share, 0.7, 0.4), trust, share])
+        usable, hair_share = view.usable() & view.covered, np.zeros_like(view.depth)
+        if masks is not None:
+            skin, hair = view.skin_and_hair(masks)
+            head, hair_share = skin + hair, hair / np.maximum(skin + hair, 1e-3)
+            usable &= (head > 0.5) & (sharpen(view.picture, head, _MATTING_BAND_M * view.pixels_per_metre) > 0.65)
+            usable &= ~self._teeth_on_lips(view)
+        distance_m = cv2.distanceTransform(usable.view(np.uint8), cv2.DIST_L2, 3) / view.pixels_per_metre
+        trust = smoothstep(distance_m, *_EDGE_M)
+        return cv2.merge([trust * smoothstep(hair_share, 0.7, 0.4), trust, hair_share])
 
-    def _teeth_on_lips(self, picture: np.ndarray, view: View) -> np.ndarray:
+    def _teeth_on_lips(self, view: CloseUp) -> np.ndarray:
         """Where the fitted lips overlap the photo's teeth, which are paler and brighter than any lip."""
         regions = self.head_model.regions
         lips, inner = interpolate(
@@ -157,7 +133,7 @@ class Unwrapper:
         found = np.zeros_like(lips)
         if opening.sum() > 30e-6 * view.pixels_per_metre**2 and lips.any():
             reach = 2 * round(0.002 * view.pixels_per_metre) + 1
-            red, green = picture[lips, :2].T + np.float32(1)
+            red, green = view.picture[lips, :2].T + np.float32(1)
             paler = 1 - green / red < 0.6 * np.median(1 - green / red)
             found[lips] = (
                 paler
