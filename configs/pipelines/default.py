@@ -3,7 +3,7 @@ head_model = dict(type="builtin")
 renderer = dict(type="cpu")
 detector = dict(type="centre")
 landmarker = dict(type="dense")
-fitter = dict(type="landmark")
+fitter = dict(type="outline")
 completer = dict(type="mirror")
 
 texture_size = 1024

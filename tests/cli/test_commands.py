@@ -141,8 +141,7 @@ def test_render_draws_stills_and_turntables(result, tmp_path):
     assert Image.open(tmp_path / "turn.gif").n_frames == 60
     row, right = (np.asarray(Image.open(tmp_path / name)) for name in ("row.png", "each/yaw_90.png"))
     np.testing.assert_array_equal(row[:, 200:], right)
-    rows, columns = np.nonzero((right != right[0, 0]).any(2))
-    assert columns[rows == 72].mean() > columns[rows == 25].mean() + 4  # the chin lies to the right of the skull
+    assert right[40:65, 60:75, 0].mean() > right[40:65, 20:35, 0].mean() + 50  # the face, right of the dark hair
 
 
 def test_render_gives_the_same_picture_from_either_mesh(result, tmp_path):

@@ -23,6 +23,8 @@ def observe(model, ids, poses, seed=0, distance_m=0.7, **expression):
     identity = torch.randn(1, 80, generator=torch.Generator().manual_seed(seed))
     weights = torch.tensor([[expression.get(name, 0.0) for name in model.expression_names]])
     vertices = model.shape(identity, weights).expand(len(poses), -1, -1)
+    face = model.regions["face"] > 0.9
+    vertices = vertices * model.mean[face].var(0).sum().sqrt() / vertices[0, face].var(0).sum().sqrt()
     points = project(vertices[:, ids], orbit_camera(torch.tensor(poses).float(), 640, distance_m=distance_m))[..., :2]
     return vertices, Targets.isotropic(ids, points, torch.full(points.shape[:2], 0.2))
 

@@ -61,7 +61,8 @@ def test_the_head_has_human_measurements(model):
 
 def test_samples_of_the_prior_vary_as_people_do(model):
     marks = model.shape(torch.randn(200, 80, generator=torch.Generator().manual_seed(0)))[:, model.landmarks_68] * 1000
-    assert 2 < (marks[:, 45, 0] - marks[:, 36, 0]).std() < 7
+    proportion = (marks[:, 45, 0] - marks[:, 36, 0]) / (marks[:, 27, 1] - marks[:, 8, 1])
+    assert 0.03 < proportion.std() / proportion.mean() < 0.1
     assert (marks[:, 62, 1] - marks[:, 66, 1]).abs().median() < 0.7
 
 
@@ -78,7 +79,10 @@ def test_the_atlas_has_no_fold_or_overlap_and_favours_the_face(model, renderer):
     areas = np.linalg.det(np.stack([b - a, c - a], 1)) / 2
     assert areas.min() > 0
     assert areas.sum() == pytest.approx(Atlas(renderer, model.layout, 1024).covered.mean(), abs=0.002)
-    assert areas @ model.regions["face"][model.layout.triangles].mean(1) > 0.45 * areas.sum()
+    a, b, c = model.mean.numpy()[model.layout.triangles].transpose(1, 0, 2)
+    face, scalp = (model.regions[name][model.layout.triangles].mean(1) for name in ("face", "scalp"))
+    surface = np.linalg.norm(np.cross(b - a, c - a), axis=1)
+    assert (areas @ face) / (surface @ face) > 1.5 * (areas @ scalp) / (surface @ scalp)
 
 
 def test_the_atlas_never_changes_under_its_id(model):

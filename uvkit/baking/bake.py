@@ -45,11 +45,11 @@ def _regions(control: ControlMesh, surface: Surface, mean: np.ndarray) -> dict[s
 
 
 def _seat_teeth(control: ControlMesh, surface: Surface, mean: np.ndarray, lip_line: float) -> None:
-    """MakeHuman's stand-ins leave a gap behind the lips. Close the bite, with the tongue below it."""
+    """MakeHuman's stand-ins leave a gap behind the lips. Give them a deep bite, which a smile does not part."""
     fine = surface.subdivision @ mean
     for part, edge, height in (
-        (Part.UPPER_TEETH, np.min, -0.0035),
-        (Part.LOWER_TEETH, np.max, -0.0025),
+        (Part.UPPER_TEETH, np.min, -0.004),
+        (Part.LOWER_TEETH, np.max, 0.001),
         (Part.TONGUE, np.max, -0.005),
     ):
         points = fine[surface.member(part)]
@@ -57,14 +57,20 @@ def _seat_teeth(control: ControlMesh, surface: Surface, mean: np.ndarray, lip_li
         mean[np.unique(control.quads[control.parts == part]), 1] += lip_line + height - edge(front[:, 1])
 
 
-def _close_blinks(control: ControlMesh, surface: Surface, mean: np.ndarray, landmarks: np.ndarray) -> None:
-    """Scale the blinks, made for MakeHuman's base shape, to shut the mean head's eyes."""
-    blink = surface.subdivision @ control.expression["eyeBlinkLeft"]
-    gap, closing = (
-        (values[landmarks[[43, 44]], 1] - values[landmarks[[47, 46]], 1]).sum() for values in (mean, -blink)
-    )
+def _tune_expressions(control: ControlMesh, surface: Surface, mean: np.ndarray, landmarks: np.ndarray) -> None:
+    """Make blinks just shut the mean head's eyes, and let a smile bare the teeth without dropping the jaw."""
+    targets = control.expression
+
+    def gap(shape: np.ndarray, upper: list[int], lower: list[int]) -> float:
+        fine = surface.subdivision @ shape
+        return (fine[landmarks[upper], 1] - fine[landmarks[lower], 1]).sum()
+
+    blink = -gap(mean, [43, 44], [47, 46]) / gap(targets["eyeBlinkLeft"], [43, 44], [47, 46])
+    overlap = -gap(targets["mouthSmileLeft"], [62], [66]) / gap(targets["mouthLowerDownLeft"], [62], [66])
     for side in ("Left", "Right"):
-        control.expression[f"eyeBlink{side}"] *= gap / closing
+        targets[f"eyeBlink{side}"] *= blink
+        targets[f"mouthSmile{side}"] += overlap * targets[f"mouthLowerDown{side}"]
+        targets[f"mouthLowerDown{side}"] *= 2
 
 
 def bake(anny_wheel: Path, ict_file: Path, out: Path) -> None:
@@ -75,7 +81,7 @@ def bake(anny_wheel: Path, ict_file: Path, out: Path) -> None:
     mean, landmarks = registration.mean(), registration.landmarks_68()
     _seat_teeth(control, surface, mean, (surface.subdivision @ mean)[landmarks[62], 1])
     fine = surface.subdivision @ mean
-    _close_blinks(control, surface, fine, landmarks)
+    _tune_expressions(control, surface, mean, landmarks)
     regions = _regions(control, surface, fine)
     importance = (surface.member(Part.SKIN) * (0.25 + 0.75 * regions["face"]))[: len(mean)]
     layout = lay_out(surface, fine, regions)

@@ -85,7 +85,7 @@ class CentreDetector(Detector):
     """
 
     def __init__(
-        self, weights: str | Path = SHIPPED / "detector.safetensors", threshold: float = 0.3, search_px: int = 480
+        self, weights: str | Path = SHIPPED / "detector.safetensors", threshold: float = 0.4, search_px: int = 480
     ) -> None:
         super().__init__()
         self.network = CentreNetwork.load(Path(weights))

@@ -18,7 +18,9 @@ from uvkit.structures.base import Batch
 
 CAMERA = 7  # a step holds a turn (3), a shift (2), log scale and log distance, then expression, then identity
 _DISTANCE_RANGE_M = (0.25, 20.0)
+_RARE = ("mouthClose", "mouthLeft", "mouthRight")
 _LOCKED = 1e10
+_LIPS, _LIDS = ((61, 67), (62, 66), (63, 65)), ((37, 41), (38, 40), (43, 47), (44, 46))  # iBUG pairs, upper first
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +86,10 @@ class Priors:
 
     expression_sigma: float = 0.35
     expression_sparsity: float = 4.0  # the cost of each unit of weight, which keeps unneeded expressions at zero
-    asymmetry_sigma: float = 0.15  # between an expression's left and right
+    asymmetry_sigma: float = 0.1  # between an expression's left and right
+    shut_m: float = 0.0017  # lips or lids that are closer than this, or overlap, are taken to touch
+    contact_sigma_m: float = 0.0003
+    size_sigma: float = 0.005  # a photo cannot show how large a head is, so each gets the mean size
     distance_m: float = 1.3
     log_distance_sigma: float = 0.4
     log_focal_sigma: float = 0.15  # about a focal length that the photo states
@@ -111,9 +116,20 @@ class Solver:
         names = head_model.expression_names
         self.split = CAMERA + len(names)
         self.basis = torch.cat([head_model.expression_basis, head_model.identity_basis]).permute(1, 2, 0).contiguous()
+        face = torch.from_numpy(head_model.regions["face"] > 0.9)
+        spread = (head_model.mean[face] - head_model.mean[face].mean(0)).flatten()
+        growth = (head_model.identity_basis[:, face].flatten(1) @ spread / spread.square().sum()).double()
+        upper, lower = head_model.landmarks_68[torch.tensor(_LIPS + _LIDS).T]
+        self.mean_gaps = (head_model.mean[upper, 1] - head_model.mean[lower, 1]).double()
+        self.gap_basis = (self.basis[upper, 1] - self.basis[lower, 1]).double()
+        # Identity alone neither changes the head's size nor parts its lips.
+        held = torch.cat(
+            [growth[None] / priors.size_sigma, self.gap_basis[: len(_LIPS), len(names) :] / priors.contact_sigma_m]
+        )
+        self.identity_precision = torch.eye(len(growth)) + held.T @ held
         unit = torch.eye(len(names), dtype=torch.float64)
-        # Lips that part in a smile usually leave the teeth together.
-        rarity = [4.0 if name.startswith("jaw") or name == "mouthClose" else 1.0 for name in names]
+        # Lips that part in a smile usually leave the teeth together, and a mouth is seldom pushed sideways.
+        rarity = [12.0 if name.startswith("jaw") or name in _RARE else 1.0 for name in names]
         self.expression_cost = priors.expression_sparsity * torch.tensor(rarity)
         differences = unit - unit[[names.index(_partner(name)) for name in names]]
         self.expression_precision = (
@@ -177,7 +193,7 @@ class Solver:
         """Take steps from `state`. With `one_person`, the batch shares one identity."""
         basis = self.basis[targets.vertex_ids].double()
         expression = slice(CAMERA, self.split)
-        for _ in range(iterations):
+        for iteration in range(iterations):
             misses, jacobian = self.linearise(state, targets, basis)
             # Outliers are judged against the typical miss while that is large, so a poor start rejects nothing.
             squared = misses.square().sum(2)
@@ -196,6 +212,11 @@ class Solver:
             hessian[:, expression, expression] += self.expression_precision
             surprise = state.expression if expected_expression is None else state.expression - expected_expression
             gradient[:, expression] += surprise @ self.expression_precision + self.expression_cost
+            gaps = self.mean_gaps + torch.cat([state.expression, state.identity], 1) @ self.gap_basis.T
+            touching = (gaps < self.priors.shut_m) & (iteration >= iterations // 2)  # once the gaps have been measured
+            pull = self.gap_basis.T * touching[:, None] / self.priors.contact_sigma_m**2
+            hessian[:, CAMERA:, CAMERA:] += pull @ self.gap_basis
+            gradient[:, CAMERA:] += (pull @ gaps[..., None])[..., 0]
             state = state.moved(self._bounded_step(state, hessian, gradient, one_person))
         return state
 
@@ -223,6 +244,8 @@ class Solver:
         reduced = rows[:, n:] - hessian[:, n:, :n] @ own
         if one_person:
             reduced = reduced.sum(0, keepdim=True)
-        system = reduced[..., :-1] + torch.eye(reduced.shape[1])
-        identity = -torch.linalg.solve(system, reduced[..., -1:] + state.identity[: len(reduced), :, None])
+        system = reduced[..., :-1] + self.identity_precision
+        identity = -torch.linalg.solve(
+            system, reduced[..., -1:] + self.identity_precision @ state.identity[: len(reduced), :, None]
+        )
         return torch.cat([-own[..., -1:] - own[..., :-1] @ identity, identity.expand(len(state), -1, -1)], 1)[..., 0]

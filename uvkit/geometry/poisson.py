@@ -9,12 +9,11 @@ import numpy as np
 
 from uvkit.geometry.sampling import resize, shrink_weighted
 
-_SWEEPS = 8
 _COARSEST = 4
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
-def _relax(field: np.ndarray, values: np.ndarray, weight: np.ndarray, sweeps: int) -> None:
+def _relax(field: np.ndarray, values: np.ndarray, weight: np.ndarray, across: np.ndarray, sweeps: int) -> None:
     height, width, channels = field.shape
     for _ in range(sweeps):
         for colour in range(2):
@@ -23,19 +22,29 @@ def _relax(field: np.ndarray, values: np.ndarray, weight: np.ndarray, sweeps: in
                 for x in range((y + colour) % 2, width, 2):
                     left, right, held = max(x - 1, 0), min(x + 1, width - 1), weight[y, x]
                     for c in range(channels):
-                        around = 0.25 * (field[up, x, c] + field[down, x, c] + field[y, left, c] + field[y, right, c])
+                        vertical, horizontal = (
+                            field[up, x, c] + field[down, x, c],
+                            field[y, left, c] + field[y, right, c],
+                        )
+                        around = 0.5 * (vertical + across[y, x] * (horizontal - vertical))
                         field[y, x, c] = around + held * (values[y, x, c] - around)
 
 
-def membrane(values: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    """Equal to `values` (H, W, C) where `weight` (H, W) is 1, and harmonic where it is 0, by cascadic multigrid."""
+def membrane(values: np.ndarray, weight: np.ndarray, across: np.ndarray | None = None, sweeps: int = 6) -> np.ndarray:
+    """Equal to `values` (H, W, C) where `weight` (H, W) is 1, and harmonic where it is 0, by cascadic multigrid.
+
+    `across` (H, W) is the share of the smoothing that runs along the rows; a half by default.
+    """
     values, weight = np.ascontiguousarray(values, np.float32), np.ascontiguousarray(weight, np.float32)
     height, width = weight.shape
+    across = np.full_like(weight, 0.5) if across is None else across
     if max(height, width) <= _COARSEST:
         field = resize(shrink_weighted(values, weight, (1, 1))[0], weight.shape)
     else:
         coarse, held = shrink_weighted(values, weight, ((height + 1) // 2, (width + 1) // 2))
         # A coarse cell is held by its four fine ones together.
-        field = resize(membrane(coarse, 4 * held / (1 + 3 * held)), weight.shape)
-    _relax(field, values, weight, _SWEEPS)
+        field = resize(
+            membrane(coarse, 4 * held / (1 + 3 * held), resize(across, held.shape), 3 * sweeps), weight.shape
+        )
+    _relax(field, values, weight, across, min(sweeps, weight.size))
     return field

@@ -16,7 +16,7 @@ def sample(
 
 def resize(picture: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """To (height, width): averaged when shrinking, bilinear when growing."""
-    order = cv2.INTER_AREA if shape[0] < len(picture) else cv2.INTER_LINEAR
+    order = cv2.INTER_AREA if shape[0] < picture.shape[0] and shape[1] <= picture.shape[1] else cv2.INTER_LINEAR
     return cv2.resize(picture, shape[1::-1], interpolation=order).reshape(*shape[:2], *picture.shape[2:])
 
 

@@ -20,6 +20,11 @@ SUFFIXES = frozenset(
     {".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jpe", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
 )
 _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "HEIF", "AVIF", "BMP", "GIF", "PPM")  # none of them starts a program
+# A HEIF file may name its primaries by an ITU-T H.273 number in place of a profile: 9 is BT.2020, 12 Display P3.
+_TO_SRGB = {
+    9: ((1.6605, -0.5876, -0.0729), (-0.1246, 1.1329, -0.0083), (-0.0181, -0.1006, 1.1187)),
+    12: ((1.2249, -0.2249, 0), (-0.0421, 1.0421, 0), (-0.0197, -0.0786, 1.0983)),
+}
 _FULL_FRAME_DIAGONAL_MM = math.hypot(36, 24)
 
 PhotoSource = str | os.PathLike[str] | np.ndarray | Image.Image | Photo
@@ -81,7 +86,7 @@ def _decode(image: Image.Image, name: str) -> Photo:
     focal_px = None
     if isinstance(focal_mm, int) and focal_mm > 0:
         focal_px = focal_mm / _FULL_FRAME_DIAGONAL_MM * math.hypot(*image.size)
-    profile = image.info.get("icc_profile")
+    profile, primaries = image.info.get("icc_profile"), image.info.get("nclx_profile", {}).get("color_primaries")
     image = ImageOps.exif_transpose(image)
     if image.mode.startswith(("I", "F")):
         image = Image.fromarray(_eight_bits(np.asarray(image), name))
@@ -90,6 +95,8 @@ def _decode(image: Image.Image, name: str) -> Photo:
         image = image.convert("LA" if image.mode in ("L", "LA") else "RGBA")
         alpha = image.getchannel("A")
     image = _to_srgb(image, profile)
+    if not profile and primaries in _TO_SRGB:
+        image = _change_primaries(image, _TO_SRGB[primaries])
     if alpha is None or alpha.getextrema()[0] == 255:
         return Photo(np.asarray(image), name, focal_px)
     flat = Image.composite(image, Image.new("RGB", image.size, (PADDING,) * 3), alpha)
@@ -108,6 +115,13 @@ def _to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
         except (OSError, ImageCms.PyCMSError):
             pass  # Viewers too ignore a profile that is broken, or left over from another colour mode.
     return image if mode == "RGB" else image.convert("RGB")
+
+
+def _change_primaries(image: Image.Image, matrix: tuple) -> Image.Image:
+    levels = np.linspace(0, 1, 256)
+    linear = 65535 * np.where(levels <= 0.04045, levels / 12.92, ((levels + 0.055) / 1.055) ** 2.4)
+    converted = cv2.transform(cv2.LUT(np.asarray(image), linear.round().astype(np.uint16)), np.array(matrix))
+    return Image.fromarray(to_uint8(np.interp(np.arange(65536), linear, levels))[converted])
 
 
 def to_uint8(values: np.ndarray) -> np.ndarray:

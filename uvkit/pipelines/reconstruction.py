@@ -56,13 +56,15 @@ class ReconstructionPipeline:
         faces: list[Landmarks] = []
         too_small = 0.0
         for detection in self.detector(photo):
-            landmarks = self.landmarker(photo, detection)
             side = (detection.boxes[0, 2:] - detection.boxes[0, :2]).max().item()
+            if side < self.min_face_px and (faces or too_small):
+                break
+            landmarks = self.landmarker(photo, detection)
             repeated = any((landmarks.points - face.points).norm(dim=2).median() < 0.4 * side for face in faces)
             if landmarks.confidence < self.min_confidence or repeated:
                 continue
             if side < self.min_face_px:
-                too_small = max(too_small, side)
+                too_small = side
             else:
                 faces.append(landmarks)
         if not faces and too_small:

@@ -20,8 +20,9 @@ from uvkit.structures import Fit, Masks, PartialUV, Photo
 _TEXELS_PER_METRE = 2.6  # on the face, for each texel of the atlas's side
 _BUFFER_PX = 512  # the depth buffer and the masks: about 0.6 mm a pixel
 _DEPTH_TOLERANCE_M = 0.001
+_OPEN_MOUTH_M2 = 30e-6
 _MATTING_BAND_M = 0.012
-_EDGE_M = (0.0006, 0.0025)  # trust rises between these distances from the head's edge
+_FADE_M = 0.001  # trust rises over this distance at the head's edge
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
@@ -77,13 +78,17 @@ class Unwrapper:
     def __init__(self, head_model: HeadModel, renderer: Renderer) -> None:
         self.head_model, self.renderer = head_model, renderer
         self.atlas = lru_cache(1)(lambda size: Atlas(renderer, head_model.layout, size))
+        regions = head_model.regions
+        self.lips_and_mouth = np.c_[regions["lips"] * regions["skin"], regions["teeth"] + regions["mouth"]]
+        # Teeth and tongue are stand-ins, whose slant says nothing about how well the photo shows the real ones.
+        self.least_facing = np.where(self.lips_and_mouth[:, 1] > 0.5, 0.5, -1)
         # Hair above the brows, or from the temples back, is texture. Across the face or the throat it is in the way.
         x, y, z = head_model.mean.numpy().T
         brow = y[head_model.landmarks_68[19]]
         behind = smoothstep(
             np.degrees(np.arctan2(np.abs(x), z)), *np.array([[48], [60]]) + 45 * smoothstep(y, 0.01, -0.07)
         )
-        self.hair_belongs = np.maximum(smoothstep(y, brow - 0.002, brow + 0.008), behind) * head_model.regions["skin"]
+        self.hair_belongs = np.maximum(smoothstep(y, brow - 0.002, brow + 0.008), behind) * regions["skin"]
 
     def __call__(self, photo: Photo, fit: Fit, masks: Masks | None, size: int) -> PartialUV:
         faces = [self._unwrap(photo, fit[i], None if masks is None else masks[i], size) for i in range(len(fit))]
@@ -102,42 +107,40 @@ class Unwrapper:
             atlas.face,
             atlas.barycentric,
             view.triangles,
-            np.column_stack([view.points[:, :2] * depth, depth, view.facing, self.hair_belongs]).astype(np.float32),
+            np.column_stack(
+                [view.points[:, :2] * depth, depth, np.maximum(view.facing, self.least_facing), self.hair_belongs]
+            ).astype(np.float32),
             np.minimum(view.depth, np.float32(1e6)),
-            self._trust(view, masks),
+            self._trust(view, masks, crops.scale_of(view.from_photo) / crops.scale_of(to_picture)),
             crops.compose(to_picture, crops.invert(view.from_photo)),
             pixels,
             layers,
         )
         return sample(picture, pixels, 0, cv2.INTER_CUBIC), layers
 
-    def _trust(self, view: CloseUp, masks: Masks | None) -> np.ndarray:
-        """For each pixel of the view: how surely it is bare skin, how surely it is head at all, and hair."""
+    def _trust(self, view: CloseUp, masks: Masks | None, footprint: float) -> np.ndarray:
+        """For each pixel of the view: how surely it is bare skin, how surely it is head at all, and hair.
+
+        A sample mixes the photo's pixels around it, each `footprint` wide here, so trust starts that far in.
+        """
         usable, hair_share = view.usable() & view.covered, np.zeros_like(view.depth)
         if masks is not None:
             skin, hair = view.skin_and_hair(masks)
             head, hair_share = skin + hair, hair / np.maximum(skin + hair, 1e-3)
             usable &= (head > 0.5) & (sharpen(view.picture, head, _MATTING_BAND_M * view.pixels_per_metre) > 0.65)
-            usable &= ~self._teeth_on_lips(view)
-        distance_m = cv2.distanceTransform(usable.view(np.uint8), cv2.DIST_L2, 3) / view.pixels_per_metre
-        trust = smoothstep(distance_m, *_EDGE_M)
+        inset = cv2.distanceTransform(usable.view(np.uint8), cv2.DIST_L2, 3) - 1.5 * footprint - 1
+        trust = smoothstep(inset, 0, _FADE_M * view.pixels_per_metre)
+        trust[self._teeth_on_lips(view)] = 0
         return cv2.merge([trust * smoothstep(hair_share, 0.7, 0.4), trust, hair_share])
 
     def _teeth_on_lips(self, view: CloseUp) -> np.ndarray:
         """Where the fitted lips overlap the photo's teeth, which are paler and brighter than any lip."""
-        regions = self.head_model.regions
-        lips, inner = interpolate(
-            view.fragments, view.triangles, np.c_[regions["lips"], regions["teeth"] + regions["mouth"]]
-        ).transpose(2, 0, 1)
-        lips, opening = lips > 0.6, (inner > 0.5).view(np.uint8)
-        found = np.zeros_like(lips)
-        if opening.sum() > 30e-6 * view.pixels_per_metre**2 and lips.any():
-            reach = 2 * round(0.002 * view.pixels_per_metre) + 1
+        drawn = interpolate(view.fragments, view.triangles, self.lips_and_mouth) > 0.5
+        lips, opening = drawn[..., 0], np.ascontiguousarray(drawn[..., 1]).view(np.uint8)
+        found = np.zeros_like(opening)
+        if opening.sum() > _OPEN_MOUTH_M2 * view.pixels_per_metre**2 and lips.any():
             red, green = view.picture[lips, :2].T + np.float32(1)
-            paler = 1 - green / red < 0.6 * np.median(1 - green / red)
-            found[lips] = (
-                paler
-                & (green > 1.2 * np.median(green))
-                & cv2.dilate(opening, np.ones((reach, reach)))[lips].astype(bool)
-            )
-        return found
+            redness = 1 - green / red
+            found[lips] = (redness < 0.55 * np.median(redness)) & (green > 1.25 * np.median(green))
+            found &= cv2.dilate(opening, np.ones((7, 7), np.uint8))
+        return cv2.dilate(found, np.ones((3, 1), np.uint8)).view(bool) & lips

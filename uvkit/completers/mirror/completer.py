@@ -9,6 +9,7 @@ from uvkit.completers.mirror.interior import Interior
 from uvkit.completers.mirror.skin import complete_skin
 from uvkit.errors import ConfigError
 from uvkit.geometry.atlas import Atlas
+from uvkit.geometry.mesh import smoothstep
 from uvkit.geometry.sampling import resize
 from uvkit.interfaces import Completer, HeadModel, Renderer
 from uvkit.registry import COMPLETERS
@@ -28,6 +29,11 @@ class MirrorCompleter(Completer):
         atlas = Atlas(renderer, head_model.layout, _COARSE_SIZE)
         rows = round(self.skin_share * _COARSE_SIZE)
         self.regions = {name: atlas.spread(values)[:rows] for name, values in head_model.regions.items()}
+        # A profile hides the middle of the face. From the nose down, the features run straight across it.
+        x, y, z = atlas.spread(head_model.mean.numpy())[:rows].transpose(2, 0, 1)
+        nose_tip = head_model.mean[head_model.landmarks_68[30], 1].item()
+        self.regions["middle"] = smoothstep(np.abs(x), 0.03, 0.02) * (z > 0.06)
+        self.regions["muzzle"] = self.regions["middle"] * smoothstep(y, nose_tip + 0.02, nose_tip)
         self.interior = lru_cache(1)(lambda shape: Interior(head_model, renderer, shape))
 
     def forward(self, observation: Observation, *, seed: int) -> FullUV:
@@ -45,8 +51,7 @@ class MirrorCompleter(Completer):
                 hair = resize(self.regions["scalp"], visibility[:rows].shape)
             else:
                 hair = partial.hair[i, 0, :rows].numpy(force=True)
-            rng = np.random.default_rng(seed)
-            skin_colour = complete_skin(texture[:rows], visibility[:rows], hair, self.regions, rng, full[i, :rows])
+            skin_colour = complete_skin(texture[:rows], visibility[:rows], hair, self.regions, seed, full[i, :rows])
             full[i, rows:] = self.interior(visibility[rows:].shape).complete(
                 texture[rows:], visibility[rows:], skin_colour
             )

@@ -56,10 +56,11 @@ class Interior:
                 tinted = (grey + saturation * (self.stock - grey)) * (gain.mean() + saturation * (gain - gain.mean()))
                 fill += weight[..., None] * (tinted - fill)
 
-        # From the side, a millimetre of misfit smears an iris round the eyeball, so the tinted stock eye is better.
-        kept = smoothstep(visibility, 0.1, 0.3)
+        # From the side, a millimetre of misfit smears an iris round the eyeball, so the photo may only shade the stock.
+        kept, shaded = smoothstep(visibility, 0.1, 0.3), texture.clip(0.6 * fill, 1.2 * fill)
         for side in (self.left, ~self.left):
-            kept[self.eyes & side] *= smoothstep(np.quantile(visibility[self.iris_core & side], 0.8), 0.62, 0.75)
+            askance = smoothstep(np.quantile(visibility[self.iris_core & side], 0.8), 0.7, 0.55)
+            texture = texture + (askance * (self.eyes & side))[..., None] * (shaded - texture)
         mirrored = kept[:, ::-1] * ~self.eyes  # a mirrored eye would glint, and look, the other way
         fill += mirrored[..., None] * (texture[:, ::-1] - fill)
         return (fill + kept[..., None] * (texture - fill)).clip(0, 1)

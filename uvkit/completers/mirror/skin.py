@@ -1,5 +1,7 @@
 """Completing the skin chart: face, ears, scalp and neck."""
 
+from functools import lru_cache
+
 import cv2
 import numba
 import numpy as np
@@ -13,6 +15,9 @@ _OUTSEEN = (0.3, 0.45)  # up to these, a texel that its twin sees far better tak
 _BLACK = 0.03  # keeps ratios of dark colours calm
 _SETTLING = 0.004  # how fast a fill forgets its border, which is often in shadow, for the typical colour
 _SEAM_SHARE = 1 / 32
+# Octaves of noise: cells down and across the chart, and weight.
+_PORES = (((400, 460), 1.0), ((130, 150), 0.7), ((40, 46), 0.4))
+_STRANDS = (((16, 90), 0.6), ((40, 400), 1.0), ((220, 512), 0.5))
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True, inline="always")
@@ -46,10 +51,16 @@ def _typical(colours: np.ndarray, weight: np.ndarray, default: np.ndarray) -> np
     return np.median(colours[weight >= weight.max() / 2], 0) if weight.sum() > 1 else default
 
 
-def _spread(colours: np.ndarray, weight: np.ndarray, typical: np.ndarray | float) -> np.ndarray:
+def _spread(
+    colours: np.ndarray,
+    weight: np.ndarray,
+    typical: np.ndarray | float,
+    settling: np.ndarray | float = _SETTLING,
+    across: np.ndarray | None = None,
+) -> np.ndarray:
     """Colours carried outwards from where they have weight, fading to `typical`."""
-    total = weight + _SETTLING * (1 - weight)
-    return membrane(typical + (colours - typical) * (weight / total)[..., None], total)
+    total = weight + settling * (1 - weight) + np.float32(1e-9)
+    return membrane(typical + (colours - typical) * (weight / total)[..., None], total, across)
 
 
 def _close_seam(chart: np.ndarray) -> None:
@@ -62,13 +73,14 @@ def _close_seam(chart: np.ndarray) -> None:
     chart[:band] += share[..., None] * (chart[:band, ::-1] - chart[:band])
 
 
-def _grain(rng: np.random.Generator, strength: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """Strands down the chart, of the given relative strength, so that filled hair is not a smooth cap."""
-    strands = sum(
-        weight * cv2.resize(rng.standard_normal(cells, np.float32), (512, 440), interpolation=cv2.INTER_CUBIC)
-        for cells, weight in (((16, 90), 0.5), ((40, 400), 0.8), ((220, 512), 0.4))
+@lru_cache(1)
+def _grains(seed: int, shape: tuple[int, ...]) -> tuple[np.ndarray, ...]:
+    """Noise of about unit spread like pores, and like strands down the chart."""
+    rng = np.random.default_rng(seed)
+    return tuple(
+        sum(weight * resize(rng.standard_normal(cells, np.float32), shape) for cells, weight in octaves)
+        for octaves in (_PORES, _STRANDS)
     )
-    return resize(strands * resize(strength, (440, 512)), shape)
 
 
 def complete_skin(
@@ -76,7 +88,7 @@ def complete_skin(
     visibility: np.ndarray,
     hair: np.ndarray,
     regions: dict[str, np.ndarray],
-    rng: np.random.Generator,
+    seed: int,
     out: np.ndarray,
 ) -> np.ndarray:
     """Fill `out` (H, W, 3), and return the typical skin colour. `regions` are coarse maps of the chart."""
@@ -93,7 +105,10 @@ def complete_skin(
     # The twin's gradients with this side's light: a membrane over the ratio of the two, where both show the same thing.
     logs = np.log(colours + _BLACK)
     alike = known * known[:, ::-1] * smoothstep(np.abs(hair - hair[:, ::-1])[..., 0], 0.4, 0.1) * ~sharp
-    gain = np.exp(_spread((logs - logs[:, ::-1]).clip(-1.5, 1.5), 0.5 * alike, 0.0))
+    # Skin seen at a glancing angle reflects the room, so it counts for less, and its hue least.
+    alike *= 0.03 + smoothstep(np.minimum(quality, quality[:, ::-1]), 0.3, 0.6)
+    ratio = (logs - logs[:, ::-1]).clip(-1.5, 1.5) @ (0.4 * np.eye(3, dtype=np.float32) + 0.2)
+    gain = np.exp(_spread(ratio, 0.5 * alike, 0.0))
     borrowed = known[:, ::-1] * (1 - known)
     share = (borrowed / np.maximum(known + borrowed, 1e-6))[..., None]
     colours = colours + share * ((colours[:, ::-1] + _BLACK) * gain - _BLACK - colours)
@@ -107,15 +122,21 @@ def complete_skin(
     hair_colour = _typical(colours, haired, skin_colour)
     hairiness = smoothstep((haired * scalp).sum() / ((known * scalp**4).sum() + 1), 0.05, 0.3)
     hair = smoothstep(_spread(hair, known, (scalp * hairiness)[..., None]), 0.2, 0.8)
-    fill = _spread(colours, bare, skin_colour)
+    fill = _spread(colours, bare, skin_colour, _SETTLING * (1 - regions["middle"]), 0.5 + 0.48 * regions["muzzle"])
     fill += hair * (_spread(colours, haired, hair_colour) - fill)
     fill += known[..., None] * (colours - fill)
 
-    brightness = texture[..., 1]
-    detail = resize(cv2.absdiff(brightness, cv2.blur(brightness, (len(brightness) // 100 + 2,) * 2)), coarse)
-    roughness = _typical((detail / (colours[..., 1] + _BLACK))[..., None], haired, np.zeros(1, np.float32))
+    # Filled parts get the grain of the seen ones, or they would look like plastic.
+    green = np.ascontiguousarray(texture[..., 1])
+    detail = resize(cv2.absdiff(green, cv2.blur(green, (len(green) // 100 + 2,) * 2)), coarse)
+    roughness = (detail / (colours[..., 1] + _BLACK))[..., None]
     out[:] = resize(fill, visibility.shape)
-    grain = _grain(rng, hair[..., 0] * min(roughness.item(), 0.1), visibility.shape)
+    grain = np.zeros_like(visibility)
+    for noise, part, where, limit in zip(
+        _grains(seed, grain.shape), (bare, haired), (1 - hair, hair), (0.025, 0.1), strict=True
+    ):
+        strength = min(1.3 * _typical(roughness, part * (cover > 0.99), np.zeros(1, np.float32)).item(), limit)
+        grain += noise * resize(strength * where[..., 0], grain.shape)
     _compose(
         np.ascontiguousarray(texture),
         visibility,

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from scipy.special import expit
 
 from uvkit.errors import WeightsError
 from uvkit.geometry import crops
@@ -15,6 +16,7 @@ from uvkit.structures import Detections, Landmarks, Masks, Photo
 
 _BOX_ZOOM, _HEAD_ZOOM, _FACE_ZOOM = 1.6, 1.1, 1.3
 _MASK_PX = 240
+_VAGUE = 0.035  # a typical sigma of this share of the face leaves it an even bet
 _MISS_PER_SIGMA = 1.2533  # the mean length of a standard normal vector in the plane
 
 
@@ -94,7 +96,9 @@ class DenseLandmarker(Landmarker):
         masks = torch.from_numpy(total[..., :3] / (total[..., 3:] + 1e-12)).softmax(2).numpy()[..., 1:] * (
             total[..., 3:] > 0
         )
-        confidence = found.presence.mean().sigmoid().numpy(force=True)
+        # Things that merely resemble a face can pass for present, but the network cannot place points on them.
+        vagueness = np.median(sigma[:, self.face]) / np.ptp(rough[self.face], axis=0).max()
+        confidence = expit(min(found.presence.mean().item(), 8 * (1 - vagueness / _VAGUE)))
         return (
             (weight[..., None] * points).sum(0),
             (weight * sigma).sum(0),
