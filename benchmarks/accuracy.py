@@ -35,29 +35,39 @@ def reconstruct(command: str, photos: list[Path], scratch: Path) -> dict[Path, P
     return {photo: folder for photo, folder in folders.items() if folder.exists()}
 
 
-def skin_psnr(photo: Path, folder: Path, record: dict) -> float:
-    """Inside the landmarks' hull, where the mesh covers the photo, less four pixels of rim."""
+def skin_psnr(photo: Path, folder: Path, record: dict) -> tuple[float, float]:
+    """Inside the landmarks' hull, where the mesh covers the photo, less four pixels of rim.
+
+    The first figure is for skin alone; the second includes the eyes and the inside of the mouth.
+    """
     pixels = read_photo(photo).pixels
     mesh = TexturedMesh(*decode_obj((folder / "face.obj").read_bytes()), read_photo(folder / "texture.png").pixels)
     camera = Camera(*(torch.tensor([record["camera"][name]], dtype=torch.float64) for name in "KRt"))
     picture, covered = render(CPURenderer(), mesh, camera, pixels.shape[:2])
-    hull = cv2.convexHull(np.array(record["landmarks_68"], np.int32))
+    marks = np.array(record["landmarks_68"]).round().astype(np.int32)
+    hull = cv2.convexHull(marks)
     face = cv2.fillConvexPoly(np.zeros(covered.shape, np.uint8), hull, (1,)) * covered
     inside = cv2.erode(face, np.ones((9, 9), np.uint8)) > 0
-    return peak_signal_noise_ratio(pixels[inside], picture[inside])
+    skin = cv2.fillPoly(inside.astype(np.uint8), [marks[36:42], marks[42:48], marks[60:]], (0,)) > 0
+    return peak_signal_noise_ratio(pixels[skin], picture[skin]), peak_signal_noise_ratio(
+        pixels[inside], picture[inside]
+    )
 
 
 def score_london(results: dict[Path, Path]) -> None:
     errors, by_view = [], defaultdict(list)
     for photo, folder in results.items():
         record = json.loads((folder / "fit.json").read_text())
-        by_view[photo.stem.split("_")[-1]].append((skin_psnr(photo, folder, record), abs(record["pose_deg"]["yaw"])))
+        by_view[photo.stem.split("_")[-1]].append((*skin_psnr(photo, folder, record), abs(record["pose_deg"]["yaw"])))
         if photo.stem == "neutral_front":
             errors.append(100 * london.template_error(photo, np.array(record["landmarks_68"])))
     print(f"frontal landmark error, % of the outer eye span: mean {np.mean(errors):.2f}, worst {max(errors):.2f}")
     for view, rows in by_view.items():
-        psnr, yaw = np.transpose(rows)
-        print(f"{view}: PSNR mean {psnr.mean():.1f} dB, worst {psnr.min():.1f} dB; mean |yaw| {yaw.mean():.1f}")
+        skin, face, yaw = np.transpose(rows)
+        print(
+            f"{view}: skin {skin.mean():.1f} dB (worst {skin.min():.1f}); "
+            f"with eyes and mouth {face.mean():.1f} dB (worst {face.min():.1f}); mean |yaw| {yaw.mean():.1f}"
+        )
 
 
 def score_cfp(results: dict[Path, Path], count: int, fiducials: Path) -> None:

@@ -59,8 +59,22 @@ def posed(model):
     return make
 
 
+def named_by(variable, what):
+    if variable not in os.environ:
+        pytest.skip(f"needs {variable}: {what}, as docs/training.md describes")
+    return Path(os.environ[variable])
+
+
 @pytest.fixture(scope="session")
 def london_folder():
-    if "UVKIT_TEST_DATA" not in os.environ:
-        pytest.skip("needs UVKIT_TEST_DATA: a folder that holds london/, as docs/training.md describes")
-    return Path(os.environ["UVKIT_TEST_DATA"]) / "london"
+    return named_by("UVKIT_TEST_DATA", "the folder of photo sets") / "london"
+
+
+@pytest.fixture(scope="session")
+def teachers_folder():
+    return named_by("UVKIT_TEST_MODELS", "the folder of teachers")
+
+
+@pytest.fixture(scope="session")
+def anny_wheel():
+    return named_by("UVKIT_TEST_ANNY", "the anny wheel")

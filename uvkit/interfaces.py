@@ -40,7 +40,7 @@ class HeadModel(Structure):
     expression_names: tuple[str, ...]
     landmarks_68: Annotated[Tensor, "68"]  # vertex ids, iBUG order
     mirror: Annotated[np.ndarray, "V"]  # each vertex's twin on the other side
-    regions: dict[str, np.ndarray]  # by name, how far each vertex belongs to it, in [0, 1]
+    regions: dict[str, np.ndarray]  # by name, a value in [0, 1] for each vertex; docs/extending.md lists them
     interior: Annotated[np.ndarray, "H W 3"]  # the atlas's bottom rows in 8 bits: stock eyes, teeth, tongue and mouth
 
     def pupils(self) -> tuple[int, int]:

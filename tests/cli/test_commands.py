@@ -9,6 +9,7 @@ import trimesh
 from PIL import Image
 
 from uvkit.cli import main
+from uvkit.completers import MirrorCompleter
 
 
 def uvkit(*arguments):
@@ -157,3 +158,25 @@ def test_list_shows_entries_and_refuses_an_unknown_registry(capsys):
     assert all(word in listed for word in ("mirror", "builtin", "generators", "discriminators", "recognisers"))
     assert uvkit("list", "hats") == 1
     assert "choose from: detectors" in capsys.readouterr().err
+
+
+def test_a_fault_on_one_photo_stops_no_other(tmp_path, astronaut, hopper, capsys, monkeypatch):
+    forward = MirrorCompleter.forward
+
+    def fail_on_a(self, observation, *, seed):
+        return 1 / 0 if observation.photo.name.endswith("a.png") else forward(self, observation, seed=seed)
+
+    monkeypatch.setattr(MirrorCompleter, "forward", fail_on_a)
+    photos = save(tmp_path / "a.png", astronaut), save(tmp_path / "b.png", hopper)
+    assert uvkit("reconstruct", *photos, "-o", tmp_path / "out") == 1
+    assert "a.png: failed unexpectedly (ZeroDivisionError" in capsys.readouterr().err
+    assert names(tmp_path / "out") == ["b"]
+
+
+def test_photos_in_a_batch_give_what_they_give_alone(tmp_path, astronaut, hopper, head):
+    photos = [save(tmp_path / f"{i}.png", pixels) for i, pixels in enumerate([astronaut, hopper] * 2)]
+    assert uvkit("reconstruct", *photos, "-o", tmp_path) == 0
+    assert (tmp_path / "0/face.glb").read_bytes() == (tmp_path / "2/face.glb").read_bytes()
+    record = json.loads((tmp_path / "2/fit.json").read_text())
+    np.testing.assert_allclose(record["landmarks_68"], head.record()["landmarks_68"], atol=0.01)
+    assert np.abs(np.int32(Image.open(tmp_path / "2/texture.png")) - head.texture).mean() < 0.05

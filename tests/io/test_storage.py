@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -74,3 +75,12 @@ def test_a_newer_or_damaged_result_is_refused(tmp_path, head, name, content, cau
     (tmp_path / name).write_bytes(content)
     with pytest.raises(InputError, match=f"{name}: .*{cause}"):
         read_mesh(tmp_path)
+
+
+@pytest.mark.parametrize("without", ["face.glb", "face.obj"])
+def test_a_result_stored_in_format_1_opens(tmp_path, without):
+    stored = Path(__file__).with_name("result_format_1")
+    mesh = read_mesh(shutil.copytree(stored, tmp_path / "head", ignore=shutil.ignore_patterns(without)))
+    assert mesh.vertices[mesh.layout.triangles].tolist() == [[[0, 0, 0], [1, 0, 0], [0, 1, 0.5]]]
+    assert mesh.layout.uv[mesh.layout.uv_triangles].tolist() == [[[0, 0], [1, 0], [0, 0.75]]]
+    assert mesh.texture[0, 0].tolist() == [200, 150, 125]

@@ -1,15 +1,23 @@
-"""Which photos a command names, and where each one's heads go."""
+"""Reconstructing many photos into one output folder."""
 
 import hashlib
 import os
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 
-from uvkit.errors import InputError
-from uvkit.io.images import list_images
+import torch
+
+from uvkit.apis.reconstructor import Reconstructor
+from uvkit.errors import ConfigError, InputError, OutputError, UVKitError
+from uvkit.io.images import list_images, read_photo
 from uvkit.io.results import FILES, read_fit_record
 from uvkit.structures import Photo
 
 _LONGEST_STEM_BYTES = 230
+_MOST_WORKERS = 4  # each holds a photo in memory, and more would only wait for the interpreter's lock
 
 
 def photos_in(path: Path) -> list[Path]:
@@ -21,7 +29,11 @@ def photos_in(path: Path) -> list[Path]:
     raise InputError(f"{path}: the folder holds no images")
 
 
-def source_of(path: Path, photo: Photo) -> dict[str, str]:
+def _stem(path: Path) -> str:
+    return os.fsdecode(os.fsencode(path.stem)[:_LONGEST_STEM_BYTES]) if path.stem.strip(". ") else "photo"
+
+
+def _source(path: Path, photo: Photo) -> dict[str, str]:
     """What `fit.json` keeps to know its photo again. The path is hashed, as it may hold names."""
     return {
         "name": path.name,
@@ -30,29 +42,90 @@ def source_of(path: Path, photo: Photo) -> dict[str, str]:
     }
 
 
-class Destinations:
-    """Gives each photo a name in `out` that holds no other photo's result, from this run or an earlier one."""
+def _is_free(folder: Path, source: dict[str, str]) -> bool:
+    """Whether the folder holds nothing that a result would replace, except an earlier one of the same photo."""
+    try:
+        earlier = read_fit_record(folder).get("source", {})
+    except InputError:
+        return not os.path.isfile(folder) and not any(os.path.lexists(folder / name) for name in FILES)
+    return any(earlier.get(key) == source[key] for key in ("path_sha256", "pixels_sha256"))
 
-    def __init__(self, out: Path, all_faces: bool) -> None:
-        self.out, self.all_faces = out, all_faces
-        self.taken: set[str] = set()
 
-    @staticmethod
-    def _is_free(folder: Path, source: dict[str, str]) -> bool:
+@dataclass(frozen=True)
+class Outcome:
+    path: Path
+    folders: Sequence[Path] = ()
+    faces_in_photo: int = 0
+    error: UVKitError | None = None
+
+
+class Job:
+    """Each photo gets a name in `out` that holds no other photo's result, from this run or an earlier one."""
+
+    def __init__(
+        self,
+        reconstructor: Reconstructor,
+        paths: Sequence[Path],
+        out: Path,
+        formats: Sequence[str] = ("glb",),
+        all_faces: bool = False,
+        mask: Photo | None = None,
+        seed: int = 0,
+    ) -> None:
+        self.reconstructor, self.out, self.formats = reconstructor, out, formats
+        self.all_faces, self.mask, self.seed = all_faces, mask, seed
+        # Photos that share a stem run in turn, so that their names do not depend on which finishes first.
+        self.namesakes: dict[str, list[Path]] = {}
+        for path in dict.fromkeys(paths):
+            self.namesakes.setdefault(_stem(path).casefold(), []).append(path)
+        self.stopped = threading.Event()
+
+    def __len__(self) -> int:
+        return sum(map(len, self.namesakes.values()))
+
+    def __iter__(self) -> Iterator[Outcome]:
+        """Do the work, a photo on each core. A photo that fails has its error in its outcome, and stops no other."""
+        threads = torch.get_num_threads()
+        workers = max(1, min(threads, len(self.namesakes), _MOST_WORKERS))
+        pool = ThreadPoolExecutor(workers, initializer=torch.set_num_threads, initargs=(threads // workers,))
         try:
-            earlier = read_fit_record(folder).get("source", {})
-        except InputError:
-            return not folder.is_file() and not any((folder / name).exists() for name in FILES)
-        return any(earlier.get(key) == source[key] for key in ("path_sha256", "pixels_sha256"))
+            for outcomes in pool.map(self._in_turn, self.namesakes.values()):
+                yield from outcomes
+        finally:
+            self.stopped.set()
+            pool.shutdown(cancel_futures=True)
+            torch.set_num_threads(threads)
 
-    def claim(self, path: Path, source: dict[str, str], faces: int) -> list[Path]:
+    def _in_turn(self, paths: list[Path]) -> list[Outcome]:
+        taken: set[int] = set()
+        return [self._reconstruct(path, taken) for path in paths if not self.stopped.is_set()]
+
+    def _reconstruct(self, path: Path, taken: set[int]) -> Outcome:
+        try:
+            photo = read_photo(path)
+            source, folders = _source(path, photo), list[Path]()
+            heads = self.reconstructor.heads(photo, all_faces=self.all_faces, mask=self.mask, seed=self.seed)
+            for i, head in enumerate(heads):
+                folders = folders or self._claim(_stem(path), source, head.faces_in_photo, taken)
+                head.save_folder(folders[i], self.formats, source=source)
+        except (InputError, OutputError) as error:
+            # A fresh error, as the traceback would keep the photo in memory.
+            return Outcome(path, error=type(error)(*error.args))
+        except ConfigError:
+            raise
+        except Exception as error:  # a fault in uvkit or in a plugin must not cost the other photos
+            return Outcome(path, error=UVKitError(f"{path}: failed unexpectedly ({error!r})"))
+        return Outcome(path, folders, head.faces_in_photo)
+
+    def _claim(self, stem: str, source: dict[str, str], faces: int, taken: set[int]) -> list[Path]:
         """The folder of each of a photo's heads: under its stem, else `<stem>-2`, `<stem>-3` and so on."""
-        stem = os.fsdecode(os.fsencode(path.stem)[:_LONGEST_STEM_BYTES]) if path.stem.strip(". ") else "photo"
-        number = 1
+        number = 0
         while True:
-            name = stem if number == 1 else f"{stem}-{number}"
-            folders = [self.out / f"{name}_{face}" for face in range(faces)] if self.all_faces else [self.out / name]
-            if name.casefold() not in self.taken and all(self._is_free(folder, source) for folder in folders):
-                self.taken.add(name.casefold())
-                return folders
             number += 1
+            name = stem if number == 1 else f"{stem}-{number}"
+            if number in taken or (number > 1 and name.casefold() in self.namesakes):
+                continue
+            folders = [self.out / f"{name}_{face}" for face in range(faces)] if self.all_faces else [self.out / name]
+            if all(_is_free(folder, source) for folder in folders):
+                taken.add(number)
+                return folders

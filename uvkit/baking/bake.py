@@ -7,7 +7,7 @@ import torch
 
 from uvkit.baking.atlas import lay_out
 from uvkit.baking.makehuman import ControlMesh, Part, read_head
-from uvkit.baking.paint import paint_interior
+from uvkit.baking.paint import openness, paint_interior
 from uvkit.baking.prior import Registration
 from uvkit.baking.surface import INNER_LIP_LOOP, LID_LOOP, OUTER_LIP_LOOP, Surface
 from uvkit.geometry.mesh import smoothstep
@@ -34,6 +34,7 @@ def _regions(control: ControlMesh, surface: Surface, mean: np.ndarray) -> dict[s
     regions["neck"] = skin * smoothstep(y - jawline, 0.008, -0.012) * (1 - regions["scalp"])
     regions["lids"] = skin * smoothstep(np.where(surface.member(Part.SOCKETS), 0, surface.eye_loops), 14, LID_LOOP)
     regions["skin"] = skin
+    regions["open_to_light"] = openness(mean, surface.triangles)
     outside = surface.member(Part.SKIN)
     regions["lid_line"] = outside & (surface.eye_loops == LID_LOOP)
     regions["inner_lip_line"] = outside & (surface.mouth_loops == INNER_LIP_LOOP)
@@ -58,7 +59,7 @@ def _seat_teeth(control: ControlMesh, surface: Surface, mean: np.ndarray, lip_li
 
 
 def _tune_expressions(control: ControlMesh, surface: Surface, mean: np.ndarray, landmarks: np.ndarray) -> None:
-    """Make blinks just shut the mean head's eyes, and let a smile bare the teeth without dropping the jaw."""
+    """Blinks just shut the eyes, a smile needs no open jaw, and the tongue leaves between the lips."""
     targets = control.expression
 
     def gap(shape: np.ndarray, upper: list[int], lower: list[int]) -> float:
@@ -67,6 +68,9 @@ def _tune_expressions(control: ControlMesh, surface: Surface, mean: np.ndarray, 
 
     blink = -gap(mean, [43, 44], [47, 46]) / gap(targets["eyeBlinkLeft"], [43, 44], [47, 46])
     overlap = -gap(targets["mouthSmileLeft"], [62], [66]) / gap(targets["mouthLowerDownLeft"], [62], [66])
+    tip = targets["tongueOut"][:, 2].argmax()
+    rise = (surface.subdivision @ mean)[landmarks[62], 1] - (mean + targets["tongueOut"])[tip, 1]
+    targets["tongueOut"][:, 1] += rise * targets["tongueOut"][:, 2] / targets["tongueOut"][tip, 2]
     for side in ("Left", "Right"):
         targets[f"eyeBlink{side}"] *= blink
         targets[f"mouthSmile{side}"] += overlap * targets[f"mouthLowerDown{side}"]

@@ -1,11 +1,14 @@
-"""Colours for the parts that a photo seldom shows: eyeballs, teeth, tongue and the inside of the mouth."""
+"""Colours for the parts that a photo seldom shows: eyeballs, teeth, tongue, the mouth, and the shade in the ears."""
 
 import numpy as np
+import torch
 
 from uvkit.baking.makehuman import Part
 from uvkit.baking.surface import Surface
 from uvkit.geometry.atlas import Atlas, nearest_true
+from uvkit.geometry.camera import orbit_camera
 from uvkit.geometry.mesh import smoothstep
+from uvkit.geometry.view import View
 from uvkit.io.images import to_uint8
 from uvkit.renderers import CPURenderer
 from uvkit.structures import UVLayout
@@ -43,6 +46,18 @@ def _teeth(points: np.ndarray, part: Part) -> np.ndarray:
     enamel = _mix((0.6, 0.52, 0.44), (0.88, 0.84, 0.76), smoothstep(from_gap, 0, 0.7))
     colour = _mix(enamel, (0.7, 0.38, 0.38), smoothstep(rise - 6 - 3 * np.sqrt(from_gap / 4), -0.4, 0.4))
     return colour * (1 - 0.65 * smoothstep(depth, 4, 32))[:, None]
+
+
+def openness(vertices: np.ndarray, triangles: np.ndarray, lamps: int = 200) -> np.ndarray:
+    """Ambient occlusion: the share of an even sky's light that reaches each vertex."""
+    steps = np.arange(lamps)
+    poses = np.c_[steps * 137.508, np.degrees(np.arcsin((2 * steps + 1) / lamps - 1)), 0 * steps]
+    views = (
+        View(CPURenderer(), vertices, triangles, c, (512, 512))
+        for c in orbit_camera(torch.from_numpy(poses), 512, 0.4, 10)
+    )
+    light, reached = np.array([(view.facing.clip(0), view.unhidden) for view in views]).transpose(1, 0, 2)
+    return (light * reached).sum(0) / light.sum(0)
 
 
 def paint_interior(surface: Surface, layout: UVLayout, mean: np.ndarray) -> np.ndarray:

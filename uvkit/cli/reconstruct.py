@@ -1,11 +1,12 @@
 """`uvkit reconstruct`."""
 
 import tempfile
+import warnings
 from argparse import Namespace, _SubParsersAction
 from pathlib import Path
 
 from uvkit.cli.messages import report
-from uvkit.errors import InputError, OutputError
+from uvkit.errors import InputError
 
 
 def add_commands(commands: _SubParsersAction) -> None:
@@ -39,38 +40,30 @@ def run(options: Namespace) -> int:
     from tqdm import tqdm
 
     from uvkit.apis import Reconstructor
-    from uvkit.apis.jobs import Destinations, photos_in, source_of
+    from uvkit.apis.jobs import Job, photos_in
     from uvkit.io.images import read_photo
 
+    # Pillow warns about large pictures and broken metadata; neither is the user's to mend.
+    warnings.filterwarnings("ignore", module="PIL")
     reconstructor = Reconstructor(
         options.config, completer=options.completer, texture_size=options.texture_size, device=options.device
     )
-    mask = options.mask and read_photo(options.mask)
-    destinations = Destinations(options.out, options.all_faces)
-
-    def reconstruct(path: Path) -> None:
-        photo = read_photo(path)
-        source, folders = source_of(path, photo), list[Path]()
-        for i, head in enumerate(reconstructor.heads(photo, all_faces=options.all_faces, mask=mask, seed=options.seed)):
-            folders = folders or destinations.claim(path, source, head.faces_in_photo)
-            head.save_folder(folders[i], options.format, source=source)
-        if head.faces_in_photo > len(folders):
-            report(f"{path}: has {head.faces_in_photo} faces; took the largest (--all-faces takes them all)")
-        if folders[0].name not in (path.stem, f"{path.stem}_0"):
-            report(f"{path}: written to {folders[0]}, as its own name is not free")
-
-    failed = False
-    paths: dict[Path, None] = {}
+    failed, paths = False, []
     for given in options.inputs:
         try:
-            paths |= dict.fromkeys(photos_in(given))
+            paths += photos_in(given)
         except InputError as error:
             report(error)
             failed = True
-    for path in tqdm(paths, unit="photo", disable=len(paths) < 2 or None):
-        try:
-            reconstruct(path)
-        except (InputError, OutputError) as error:
-            report(error)
+    mask = options.mask and read_photo(options.mask)
+    job = Job(reconstructor, paths, options.out, options.format, options.all_faces, mask, options.seed)
+    for outcome in tqdm(job, unit="photo", disable=len(job) < 2 or None):
+        path, folders = outcome.path, outcome.folders
+        if outcome.error:
+            report(outcome.error)
             failed = True
+        if outcome.faces_in_photo > len(folders):
+            report(f"{path}: has {outcome.faces_in_photo} faces; took the largest (--all-faces takes them all)")
+        if folders and folders[0].name not in (path.stem, f"{path.stem}_0"):
+            report(f"{path}: written to {folders[0]}, as its own name is not free")
     return int(failed)

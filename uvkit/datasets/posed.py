@@ -83,7 +83,7 @@ class Source:
         return crops.crop_affine(centre, span * px_per_metre, self.size, roll_deg)
 
     def growth(self, shape: np.ndarray) -> float:
-        """The size of a head's points (L, 3) over the mean head's. Crops and errors are measured as on the mean head."""
+        """The size of a head's points (L, 3) over the mean head's. Lengths are measured as on the mean head."""
         ours, mean = (part[self.face > 0.9].var(0).sum() for part in (shape, self.head.mean[self.ids].numpy()))
         return float(np.sqrt(ours / mean))
 

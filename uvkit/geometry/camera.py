@@ -54,4 +54,4 @@ def orbit_camera(pose_deg: Tensor, size: int, span_m: float = 0.32, distance_m: 
     """Cameras that see the head's origin at poses (B, 3), in a square picture that covers `span_m` there."""
     count = len(pose_deg)
     K = intrinsics(torch.full((count,), size * distance_m / span_m), (size, size))
-    return Camera(K, rotation_from_pose(pose_deg.float()), torch.tensor([0, 0, distance_m]).repeat(count, 1))
+    return Camera(K, rotation_from_pose(pose_deg.float()), torch.tensor([0.0, 0.0, distance_m]).repeat(count, 1))

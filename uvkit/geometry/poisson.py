@@ -30,7 +30,7 @@ def _relax(field: np.ndarray, values: np.ndarray, weight: np.ndarray, across: np
                         field[y, x, c] = around + held * (values[y, x, c] - around)
 
 
-def membrane(values: np.ndarray, weight: np.ndarray, across: np.ndarray | None = None, sweeps: int = 6) -> np.ndarray:
+def membrane(values: np.ndarray, weight: np.ndarray, across: np.ndarray | None = None, sweeps: int = 4) -> np.ndarray:
     """Equal to `values` (H, W, C) where `weight` (H, W) is 1, and harmonic where it is 0, by cascadic multigrid.
 
     `across` (H, W) is the share of the smoothing that runs along the rows; a half by default.

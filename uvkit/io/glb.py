@@ -28,32 +28,30 @@ class _Buffer:
         self.data += data + bytes(-len(data) % 4)
         return len(self.views) - 1
 
-    def _describe(self, values: np.ndarray, component: int, bounded: np.ndarray, **storage: Any) -> int:
-        bounds = {"min": [c.min().item() for c in bounded.T], "max": [c.max().item() for c in bounded.T]}
+    def _describe(self, count: int, component: int, values: np.ndarray, **storage: Any) -> int:
+        columns = np.ascontiguousarray(values.T)
+        bounds = {"min": columns.min(1).tolist(), "max": columns.max(1).tolist()}
         kind = _TYPES[values.shape[1]]
-        self.accessors.append({"componentType": component, "count": len(values), "type": kind, **bounds, **storage})
+        self.accessors.append({"componentType": component, "count": count, "type": kind, **bounds, **storage})
         return len(self.accessors) - 1
 
     def dense(self, values: np.ndarray, component: int = _FLOAT, target: int = _VERTEX_BUFFER) -> int:
         values = values.astype(_COMPONENTS[component])
-        return self._describe(values, component, values, bufferView=self.view(values.tobytes(), target=target))
+        return self._describe(len(values), component, values, bufferView=self.view(values.tobytes(), target=target))
 
-    def sparse(self, values: np.ndarray) -> int:
-        """Store only the rows that are not zero. The first is always stored, as the list may not be empty."""
-        stored = (values[:, 0] != 0) | (values[:, 1] != 0) | (values[:, 2] != 0)
+    def sparse(self, values: np.ndarray, source: np.ndarray) -> int:
+        """Store the rows of `values[source]` that are not zero, and the first, as the list may not be empty."""
+        stored = (np.einsum("vk,vk->v", values, values) != 0)[source]
         stored[0] = True
-        rows = values[stored].astype("<f4")
+        indices = np.flatnonzero(stored)
+        rows = values.take(source[indices], 0).astype("<f4")
         sparse = {
             "count": len(rows),
-            "indices": {
-                "bufferView": self.view(np.flatnonzero(stored).astype("<u4").tobytes()),
-                "componentType": _UINT,
-            },
+            "indices": {"bufferView": self.view(indices.astype("<u4").tobytes()), "componentType": _UINT},
             "values": {"bufferView": self.view(rows.tobytes())},
         }
-        return self._describe(
-            values, _FLOAT, rows if stored.all() else np.r_[rows, np.zeros((1, 3), "<f4")], sparse=sparse
-        )
+        extremes = rows if len(rows) == len(source) else np.concatenate([rows, np.zeros((1, 3), "<f4")])
+        return self._describe(len(source), _FLOAT, extremes, sparse=sparse)
 
 
 def encode_glb(layout: UVLayout, rig: Rig, texture_png: bytes) -> bytes:
@@ -70,7 +68,7 @@ def encode_glb(layout: UVLayout, rig: Rig, texture_png: bytes) -> bytes:
         },
         "indices": buffer.dense(layout.uv_triangles.reshape(-1, 1), _UINT, _INDEX_BUFFER),
         "material": 0,
-        "targets": [{"POSITION": buffer.sparse(offsets.take(source, 0))} for offsets in rig.offsets],
+        "targets": [{"POSITION": buffer.sparse(offsets, source)} for offsets in rig.offsets],
     }
     material = {
         "name": "head",

@@ -3,7 +3,6 @@
 import io
 import math
 import os
-import warnings
 from pathlib import Path
 
 import cv2
@@ -42,12 +41,10 @@ def read_photo(source: PhotoSource) -> Photo:
         source = _array_image(source)
     name = "picture" if isinstance(source, Image.Image) else os.fspath(source)
     try:
-        # Pillow warns about size and about broken metadata; neither is the user's to mend.
-        with warnings.catch_warnings(action="ignore"):
-            if isinstance(source, Image.Image):
-                return _decode(source, name)
-            with Image.open(source, formats=_FORMATS) as image:
-                return _decode(image, name)
+        if isinstance(source, Image.Image):
+            return _decode(source, name)
+        with Image.open(source, formats=_FORMATS) as image:
+            return _decode(image, name)
     except Image.DecompressionBombError as error:
         raise InputError(f"{name}: is past the limit of {MAX_PIXELS // 10**6} megapixels; scale it down") from error
     except UnidentifiedImageError as error:
@@ -126,7 +123,8 @@ def _change_primaries(image: Image.Image, matrix: tuple) -> Image.Image:
 
 def to_uint8(values: np.ndarray) -> np.ndarray:
     """Floats in [0, 1] as 8-bit values."""
-    return (values.clip(0, 1) * 255 + 0.5).astype(np.uint8)
+    scaled = values.clip(0, 1) * 255.0
+    return np.rint(scaled, out=scaled).astype(np.uint8, order="C")
 
 
 def encode_png(pixels: np.ndarray) -> bytes:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import cv2
 import torch
 
 from uvkit import registry
@@ -11,9 +12,15 @@ from uvkit.interfaces import Completer, Detector, Fitter, HeadModel, Landmarker,
 from uvkit.io.images import to_uint8
 from uvkit.pipelines.unwrap import Unwrapper
 from uvkit.plugins import build
-from uvkit.structures import Landmarks, Observation, Photo, Rig, TexturedHead, TexturedMesh
+from uvkit.structures import Detections, Landmarks, Observation, Photo, Rig, TexturedHead, TexturedMesh
 
 TEXTURE_SIZES = range(128, 4097)
+_SURE_SCORE = 0.8
+
+
+def _covers(face: Landmarks, detection: Detections) -> bool:
+    centre = detection.boxes.view(2, 2).mean(0).tolist()
+    return cv2.pointPolygonTest(cv2.convexHull(face.points[0].numpy()), centre, measureDist=False) > 0
 
 
 class ReconstructionPipeline:
@@ -59,6 +66,9 @@ class ReconstructionPipeline:
             side = (detection.boxes[0, 2:] - detection.boxes[0, :2]).max().item()
             if side < self.min_face_px and (faces or too_small):
                 break
+            # A doubtful face in the middle of a head is its ear.
+            if detection.scores < _SURE_SCORE and any(_covers(face, detection) for face in faces):
+                continue
             landmarks = self.landmarker(photo, detection)
             repeated = any((landmarks.points - face.points).norm(dim=2).median() < 0.4 * side for face in faces)
             if landmarks.confidence < self.min_confidence or repeated:

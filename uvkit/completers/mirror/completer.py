@@ -34,6 +34,8 @@ class MirrorCompleter(Completer):
         nose_tip = head_model.mean[head_model.landmarks_68[30], 1].item()
         self.regions["middle"] = smoothstep(np.abs(x), 0.03, 0.02) * (z > 0.06)
         self.regions["muzzle"] = self.regions["middle"] * smoothstep(y, nose_tip + 0.02, nose_tip)
+        # The material is unlit, so an ear in flat colour would vanish against the head.
+        self.regions["shade"] = 1 - 0.75 * (1 - self.regions["open_to_light"]) * smoothstep(np.abs(x), 0.055, 0.065)
         self.interior = lru_cache(1)(lambda shape: Interior(head_model, renderer, shape))
 
     def forward(self, observation: Observation, *, seed: int) -> FullUV:

@@ -59,7 +59,7 @@ class Interior:
         # From the side, a millimetre of misfit smears an iris round the eyeball, so the photo may only shade the stock.
         kept, shaded = smoothstep(visibility, 0.1, 0.3), texture.clip(0.6 * fill, 1.2 * fill)
         for side in (self.left, ~self.left):
-            askance = smoothstep(np.quantile(visibility[self.iris_core & side], 0.8), 0.7, 0.55)
+            askance = smoothstep(np.quantile(visibility[self.iris_core & side], 0.9), 0.65, 0.45)
             texture = texture + (askance * (self.eyes & side))[..., None] * (shaded - texture)
         mirrored = kept[:, ::-1] * ~self.eyes  # a mirrored eye would glint, and look, the other way
         fill += mirrored[..., None] * (texture[:, ::-1] - fill)

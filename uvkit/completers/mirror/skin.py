@@ -11,7 +11,8 @@ from uvkit.geometry.poisson import membrane
 from uvkit.geometry.sampling import resize, shrink_weighted
 
 _KEPT = (0.1, 0.3)  # between these visibilities a texel goes from filled to seen
-_OUTSEEN = (0.3, 0.45)  # up to these, a texel that its twin sees far better takes the twin's detail
+_OUTSEEN = (0.2, 0.35)  # up to these, a texel that its twin sees far better takes the twin's detail
+_GLANCING = (0.45, 0.15)  # between these, skin that neither side saw better is ever more relit
 _BLACK = 0.03  # keeps ratios of dark colours calm
 _SETTLING = 0.004  # how fast a fill forgets its border, which is often in shadow, for the typical colour
 _SEAM_SHARE = 1 / 32
@@ -63,6 +64,21 @@ def _spread(
     return membrane(typical + (colours - typical) * (weight / total)[..., None], total, across)
 
 
+def _rim_lift(colours: np.ndarray, quality: np.ndarray, bare: np.ndarray) -> np.ndarray:
+    """Gains that give the rim of the seen skin the colour of the skin inside it.
+
+    Skin darkens, and reflects the room, as it turns away. From another side that would be a ring round the face.
+    """
+    best = cv2.morphologyEx(np.maximum(quality, quality[:, ::-1]), cv2.MORPH_CLOSE, np.ones((13, 13), np.uint8))
+    rim, logs = smoothstep(best, *_GLANCING), np.log(colours + _BLACK)
+    inside = bare * smoothstep(best, 0.4, 0.55)
+    if inside.sum() < 1:
+        return np.ones_like(colours)
+    difference = (membrane(logs, inside) - logs).clip(-0.7, 0.7) * bare[..., None]
+    weight = cv2.GaussianBlur(bare, (0, 0), 1.5)[..., None]
+    return np.exp(rim[..., None] * cv2.GaussianBlur(difference, (0, 0), 1.5) / (weight + 0.02))
+
+
 def _close_seam(chart: np.ndarray) -> None:
     """The chart's sides and top are the cut down the back of the head, where each texel meets its twin."""
     band = max(2, round(chart.shape[1] * _SEAM_SHARE))
@@ -102,6 +118,9 @@ def complete_skin(
     soft = cv2.GaussianBlur(cv2.erode(np.where(sharp, 1, quality), np.ones((3, 3), np.uint8)), (0, 0), 1.5)
     known = smoothstep(np.minimum(quality, soft), _KEPT[0], _KEPT[1]) * smoothstep(cover, 0.5, 1)
 
+    lift = _rim_lift(colours, quality, cover * smoothstep(hair[..., 0], 0.6, 0.3) * ~sharp)
+    texture, colours = texture * resize(lift, visibility.shape), colours * lift
+
     # The twin's gradients with this side's light: a membrane over the ratio of the two, where both show the same thing.
     logs = np.log(colours + _BLACK)
     alike = known * known[:, ::-1] * smoothstep(np.abs(hair - hair[:, ::-1])[..., 0], 0.4, 0.1) * ~sharp
@@ -122,7 +141,10 @@ def complete_skin(
     hair_colour = _typical(colours, haired, skin_colour)
     hairiness = smoothstep((haired * scalp).sum() / ((known * scalp**4).sum() + 1), 0.05, 0.3)
     hair = smoothstep(_spread(hair, known, (scalp * hairiness)[..., None]), 0.2, 0.8)
-    fill = _spread(colours, bare, skin_colour, _SETTLING * (1 - regions["middle"]), 0.5 + 0.48 * regions["muzzle"])
+    settling, across = _SETTLING * (1 - regions["middle"]), 0.5 + 0.48 * regions["muzzle"]
+    distance = cv2.distanceTransform((known < 0.5).view(np.uint8), cv2.DIST_L2, 3)
+    shade = 1 + (regions["shade"] - 1) * smoothstep(distance, 0, 3)
+    fill = _spread(colours, bare, skin_colour, settling, across) * shade[..., None]
     fill += hair * (_spread(colours, haired, hair_colour) - fill)
     fill += known[..., None] * (colours - fill)
 
