@@ -74,7 +74,8 @@ def test_a_mark_is_mirrored_only_where_the_other_cheek_is_unseen(complete, model
 def test_light_from_one_side_leaves_no_step_and_no_seam(complete, model, posed, yaw_deg):
     light = 0.7 + 0.3 * np.tanh(model.mean[:, :1].numpy() / 0.04)
     texture = complete(posed(yaw_deg), light * SKIN)
-    assert np.abs(texture[:, 127] - texture[:, 128]).max() < 5
+    steps = np.abs(np.diff(texture[:, 120:136, 0], axis=1))
+    assert (steps[:, 7] - 2 * np.median(steps, 1)).max() < 3  # no more than the slope on either side
     assert np.abs(texture[:, 0] - texture[:, -1]).max() < 0.1
     assert np.abs(texture[0] - texture[0, ::-1]).max() < 0.1
     assert np.quantile(np.abs(np.diff(texture, axis=1)), 0.99) < 8

@@ -22,8 +22,8 @@ _BOXES = {
     Part.TONGUE: (214, 1, 232, 33),
     Part.MOUTH: (235, 1, 255, 33),
 }
-_FACE_UV_PER_METRE = 2.6
-_CROWN_Z = (0.0, -0.075)  # the cut runs from the first of these, and turns down the atlas's side at the second
+_FACE_UV_PER_METRE = 3.15
+_CROWN_Z = (0.01, -0.07)  # the cut runs from the first of these, and turns down the atlas's side at the second
 
 
 def _compact(vertices: np.ndarray, triangles: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -44,9 +44,11 @@ def _skin(surface: Surface, mean: np.ndarray, regions: dict[str, np.ndarray]) ->
     off_midline = ~np.isin(rim, midline)
     throat, nape = (rim[~off_midline & np.roll(off_midline, shift)].item() for shift in (-1, 1))
 
-    face, neck = (regions[name][triangles].mean(1) for name in ("face", "neck"))
-    scale = np.select([parts == Part.MOUTH, parts == Part.SOCKETS], [0.07, 0.2], 0.48 + 0.52 * face)
-    weight = np.where(parts == Part.SKIN, 0.15 + 0.85 * face + 0.3 * neck, 0.15)
+    face, neck, ears = (regions[name][triangles].mean(1) for name in ("face", "neck", "ears"))
+    scale = np.select(
+        [parts == Part.MOUTH, parts == Part.SOCKETS], [0.07, 0.2], 0.3 + 0.7 * face + 0.12 * (neck + ears) * (1 - face)
+    )
+    weight = np.where(parts == Part.SKIN, 0.15 + 0.85 * face + 0.3 * (neck + ears), 0.15)
     size = np.diff(np.reshape(_BOXES[Part.SKIN], (2, 2)), axis=0)[0] / 256
     uv = np.zeros((len(mean), 2))
     uv[ids] = flatten(points, local, [crown, throat, nape, back], size, scale * _FACE_UV_PER_METRE, weight) / size

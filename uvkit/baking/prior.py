@@ -91,17 +91,17 @@ class Registration:
         learned = np.tensordot(self._solve(rows, np.concatenate(wanted), stiffness=0.006).T, self.targets, 1)
         # ICT-FaceKit's are adult faces in a smooth space; the targets themselves add children and finer features.
         free = self.targets[: len(self.control.identity)] * _TARGET_SPREAD
-        modes = self._without_rigid_motion(np.r_[learned, free], importance)
+        modes = self._shape_only(np.r_[learned, free], importance)
         modes = np.r_[modes, modes[:, self.surface.mirror[: modes.shape[1]]] * [-1, 1, 1]] / np.sqrt(2)
         weighted = (modes * importance[:, None]).reshape(len(modes), -1)
         directions = np.linalg.eigh(weighted @ weighted.T)[1][:, ::-1]
         return np.tensordot(directions[:, :count].T, modes, 1)
 
-    def _without_rigid_motion(self, modes: np.ndarray, importance: np.ndarray) -> np.ndarray:
-        """Identity must not move or turn the face, or it would trade against the pose."""
+    def _shape_only(self, modes: np.ndarray, importance: np.ndarray) -> np.ndarray:
+        """Identity must not move, turn or scale the face, or it would trade against the camera."""
         mean = self.mean()
         rigid = np.array(
-            [*(np.broadcast_to(axis, mean.shape) for axis in np.eye(3)), *np.cross(np.eye(3)[:, None], mean)]
+            [*(np.broadcast_to(axis, mean.shape) for axis in np.eye(3)), *np.cross(np.eye(3)[:, None], mean), mean]
         )
         rigid_rows, mode_rows = ((field * importance[:, None]).reshape(len(field), -1).T for field in (rigid, modes))
         return modes - np.tensordot(np.linalg.lstsq(rigid_rows, mode_rows)[0].T, rigid, 1)

@@ -82,11 +82,6 @@ class Source:
         centre += rng.normal(0, 0.035 * span * px_per_metre, 2)
         return crops.crop_affine(centre, span * px_per_metre, self.size, roll_deg)
 
-    def growth(self, shape: np.ndarray) -> float:
-        """The size of a head's points (L, 3) over the mean head's. Lengths are measured as on the mean head."""
-        ours, mean = (part[self.face > 0.9].var(0).sum() for part in (shape, self.head.mean[self.ids].numpy()))
-        return float(np.sqrt(ours / mean))
-
     def weights(self, camera: Camera, whole_head: bool) -> np.ndarray:
         """Points on the far side count for half. Normals at lids and lips point anywhere, so those go by position."""
         outward = np.where(self.fine[:, None], self.head.mean[self.ids].numpy() * [15, 0, 10], self.normals[self.ids])
@@ -107,7 +102,7 @@ class Photos(Source):
         coefficients = torch.from_numpy(np.r_[record["identity"], record["expression"]])[None]
         shape = self.head.mean[self.ids] + torch.tensordot(coefficients, self.basis, 1)
         points = project(shape, camera)[0, :, :2].numpy()
-        px_per_metre = record["K"][0, 0] / record["t"][2] * self.growth(shape[0].numpy())
+        px_per_metre = record["K"][0, 0] / record["t"][2]
         affine = self.framing(rng, points, px_per_metre, roll_deg, detail)
         # A gentle warp makes each photo many slightly different faces.
         warp = cv2.resize(
@@ -135,10 +130,7 @@ class Renders(Source):
             if rng.random() < share:
                 strength = min(1, rng.uniform(0.4, 1.6)) if "Blink" in names[0] else rng.uniform(0.1, 0.8)
                 expression[[self.head.expression_names.index(name) for name in names]] = strength
-        vertices = self.head.shape(torch.from_numpy(identity).float()[None], torch.from_numpy(expression)[None])[
-            0
-        ].numpy()
-        return vertices / self.growth(vertices[self.ids])
+        return self.head.shape(torch.from_numpy(identity).float()[None], torch.from_numpy(expression)[None])[0].numpy()
 
     def __call__(self, rng: np.random.Generator, roll_deg: float, detail: bool) -> PosedHead:
         record, layout = self.draw(rng), self.head.layout

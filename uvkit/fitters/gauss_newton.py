@@ -89,7 +89,6 @@ class Priors:
     asymmetry_sigma: float = 0.1  # between an expression's left and right
     shut_m: float = 0.0017  # lips or lids that are closer than this, or overlap, are taken to touch
     contact_sigma_m: float = 0.0003
-    size_sigma: float = 0.005  # a photo cannot show how large a head is, so each gets the mean size
     distance_m: float = 1.3
     log_distance_sigma: float = 0.4
     log_focal_sigma: float = 0.15  # about a focal length that the photo states
@@ -116,17 +115,12 @@ class Solver:
         names = head_model.expression_names
         self.split = CAMERA + len(names)
         self.basis = torch.cat([head_model.expression_basis, head_model.identity_basis]).permute(1, 2, 0).contiguous()
-        face = torch.from_numpy(head_model.regions["face"] > 0.9)
-        spread = (head_model.mean[face] - head_model.mean[face].mean(0)).flatten()
-        growth = (head_model.identity_basis[:, face].flatten(1) @ spread / spread.square().sum()).double()
         upper, lower = head_model.landmarks_68[torch.tensor(_LIPS + _LIDS).T]
         self.mean_gaps = (head_model.mean[upper, 1] - head_model.mean[lower, 1]).double()
         self.gap_basis = (self.basis[upper, 1] - self.basis[lower, 1]).double()
-        # Identity alone neither changes the head's size nor parts its lips.
-        held = torch.cat(
-            [growth[None] / priors.size_sigma, self.gap_basis[: len(_LIPS), len(names) :] / priors.contact_sigma_m]
-        )
-        self.identity_precision = torch.eye(len(growth)) + held.T @ held
+        # Identity alone does not part the lips.
+        held = self.gap_basis[: len(_LIPS), len(names) :] / priors.contact_sigma_m
+        self.identity_precision = torch.eye(held.shape[1]) + held.T @ held
         unit = torch.eye(len(names), dtype=torch.float64)
         # Lips that part in a smile usually leave the teeth together, and a mouth is seldom pushed sideways.
         rarity = [12.0 if name.startswith("jaw") or name in _RARE else 1.0 for name in names]

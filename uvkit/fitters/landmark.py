@@ -12,14 +12,14 @@ from uvkit.structures import Fit, Landmarks, Photo
 class LandmarkFitter(Fitter):
     """A perspective fit to the landmarks, each weighted by its certainty.
 
-    A network's errors at neighbouring points go together, so each point's sigma is widened by `sigma_scale`.
+    Each sigma is multiplied by `sigma_scale`: the smaller that is, the less the priors count.
     """
 
     def __init__(
         self,
         head_model: HeadModel,
         iterations: int = 6,
-        sigma_scale: float = 1.0,
+        sigma_scale: float = 0.7,
         priors: dict[str, float] | None = None,
     ) -> None:
         super().__init__()

@@ -117,7 +117,9 @@ def _to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
 def _change_primaries(image: Image.Image, matrix: tuple) -> Image.Image:
     levels = np.linspace(0, 1, 256)
     linear = 65535 * np.where(levels <= 0.04045, levels / 12.92, ((levels + 0.055) / 1.055) ** 2.4)
-    converted = cv2.transform(cv2.LUT(np.asarray(image), linear.round().astype(np.uint16)), np.array(matrix))
+    converted: np.ndarray = cv2.transform(
+        cv2.LUT(np.asarray(image), linear.round().astype(np.uint16)), np.array(matrix)
+    )
     return Image.fromarray(to_uint8(np.interp(np.arange(65536), linear, levels))[converted])
 
 

@@ -17,7 +17,7 @@ from uvkit.geometry.shading import interpolate
 from uvkit.interfaces import HeadModel, Renderer
 from uvkit.structures import Fit, Masks, PartialUV, Photo
 
-_TEXELS_PER_METRE = 2.6  # on the face, for each texel of the atlas's side
+_TEXELS_PER_METRE = 2.9  # on the face, for each texel of the atlas's side
 _BUFFER_PX = 512  # the depth buffer and the masks: about 0.6 mm a pixel
 _DEPTH_TOLERANCE_M = 0.001
 _OPEN_MOUTH_M2 = 30e-6
@@ -142,5 +142,5 @@ class Unwrapper:
             red, green = view.picture[lips, :2].T + np.float32(1)
             redness = 1 - green / red
             found[lips] = (redness < 0.55 * np.median(redness)) & (green > 1.25 * np.median(green))
-            found &= cv2.dilate(opening, np.ones((7, 7), np.uint8))
+            found[cv2.dilate(opening, np.ones((7, 7), np.uint8)) == 0] = 0
         return cv2.dilate(found, np.ones((3, 1), np.uint8)).view(bool) & lips

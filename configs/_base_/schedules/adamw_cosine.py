@@ -4,7 +4,7 @@ optim_wrapper = dict(
 )
 param_scheduler = [
     dict(type="LinearLR", start_factor=0.05, by_epoch=False, end=100),
-    dict(type="CosineAnnealingLR", eta_min_ratio=0.01, by_epoch=False, begin=100),
+    dict(type="CosineAnnealingLR", eta_min_ratio=0.01, by_epoch=False),
 ]
 train_cfg = dict(by_epoch=False, max_iters=6000, val_interval=1000)
 val_cfg = dict()

@@ -1,5 +1,6 @@
 """Completing the eyeballs, the teeth and the mouth: the stock ones, tinted to match what was seen of them."""
 
+import cv2
 import numpy as np
 
 from uvkit.geometry.atlas import Atlas
@@ -23,7 +24,7 @@ class Interior:
         radius, eyes, teeth = atlas.spread(values)[-shape[0] :].transpose(2, 0, 1)
         self.stock = resize(head_model.interior / np.float32(255), shape)
         self.eyes, self.teeth = eyes > 0.5, teeth > 0.5
-        self.iris = self.eyes * smoothstep(radius, 1.1 * _IRIS_M, 0.95 * _IRIS_M)
+        self.iris = self.eyes * smoothstep(radius, 0.97 * _IRIS_M, 0.87 * _IRIS_M)
         self.iris_core = self.eyes & (radius > 0.4 * _IRIS_M) & (radius < 0.8 * _IRIS_M)
         self.white = self.eyes & (radius > 1.1 * _IRIS_M) & (radius < 2 * _IRIS_M)
         self.enamel = self.teeth & (self.stock[..., 1] > 0.7)
@@ -61,6 +62,9 @@ class Interior:
         for side in (self.left, ~self.left):
             askance = smoothstep(np.quantile(visibility[self.iris_core & side], 0.9), 0.65, 0.45)
             texture = texture + (askance * (self.eyes & side))[..., None] * (shaded - texture)
+        # Through lips that are all but shut, the photo shows lip, not teeth.
+        slit = np.ones((1 + len(self.left) // 256,) * 2, np.uint8)
+        kept = np.where(self.eyes, kept, cv2.morphologyEx(kept, cv2.MORPH_OPEN, slit))
         mirrored = kept[:, ::-1] * ~self.eyes  # a mirrored eye would glint, and look, the other way
         fill += mirrored[..., None] * (texture[:, ::-1] - fill)
         return (fill + kept[..., None] * (texture - fill)).clip(0, 1)

@@ -94,7 +94,7 @@ def _grains(seed: int, shape: tuple[int, ...]) -> tuple[np.ndarray, ...]:
     """Noise of about unit spread like pores, and like strands down the chart."""
     rng = np.random.default_rng(seed)
     return tuple(
-        sum(weight * resize(rng.standard_normal(cells, np.float32), shape) for cells, weight in octaves)
+        np.add.reduce([weight * resize(rng.standard_normal(cells, np.float32), shape) for cells, weight in octaves])
         for octaves in (_PORES, _STRANDS)
     )
 
