@@ -9,7 +9,7 @@ from uvkit.geometry.sampling import resize
 from uvkit.interfaces import HeadModel, Renderer
 
 _IRIS_M = 0.0059
-_LEAST_SEEN = 0.03  # of a part, for its colour to be believed
+_LEAST_SEEN = 0.08  # of a part, for its colour to be believed
 _DIM_WHITE = 1.25  # with none seen, eye whites and teeth are this much brighter than the skin's red, and not too dark
 
 
@@ -53,7 +53,7 @@ class Interior:
         ):
             if (gain := self._gain(texture, seen, part, ranks)) is not None:
                 if part is not self.iris_core:  # lids and lips bleed into these, and they are never really red or dark
-                    gain = np.maximum(gain + 0.5 * (gain.mean() - gain), 0.75 * light)
+                    gain = np.maximum(gain + 0.75 * (gain.mean() - gain), 0.75 * light)
                 tinted = (grey + saturation * (self.stock - grey)) * (gain.mean() + saturation * (gain - gain.mean()))
                 fill += weight[..., None] * (tinted - fill)
 

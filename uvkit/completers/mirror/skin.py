@@ -116,6 +116,7 @@ def complete_skin(
     # The rim of what was seen is the least sure, so the hand-over is spread inside it. Lids and lips end sharply.
     sharp = cv2.dilate(np.maximum(regions["lids"], regions["lips"]), np.ones((7, 7), np.uint8)) > 0.3
     soft = cv2.GaussianBlur(cv2.erode(np.where(sharp, 1, quality), np.ones((3, 3), np.uint8)), (0, 0), 1.5)
+    soft -= 0.08 * (1 - regions["middle"])  # a streaked cheek is worse than a plain one; a streaked lip is not
     known = smoothstep(np.minimum(quality, soft), _KEPT[0], _KEPT[1]) * smoothstep(cover, 0.5, 1)
 
     lift = _rim_lift(colours, quality, cover * smoothstep(hair[..., 0], 0.6, 0.3) * ~sharp)
@@ -125,9 +126,9 @@ def complete_skin(
     logs = np.log(colours + _BLACK)
     alike = known * known[:, ::-1] * smoothstep(np.abs(hair - hair[:, ::-1])[..., 0], 0.4, 0.1) * ~sharp
     # Skin seen at a glancing angle reflects the room, so it counts for less, and its hue least.
-    alike *= 0.03 + smoothstep(np.minimum(quality, quality[:, ::-1]), 0.3, 0.6)
-    ratio = (logs - logs[:, ::-1]).clip(-1.5, 1.5) @ (0.4 * np.eye(3, dtype=np.float32) + 0.2)
-    gain = np.exp(_spread(ratio, 0.5 * alike, 0.0))
+    alike *= 0.15 + smoothstep(np.minimum(quality, quality[:, ::-1]), 0.3, 0.6)
+    ratio = (logs - logs[:, ::-1]).clip(-1.5, 1.5) @ (0.55 * np.eye(3, dtype=np.float32) + 0.15)
+    gain = np.exp(_spread(ratio, 0.5 * alike, 0.0, _SETTLING / 8))
     borrowed = known[:, ::-1] * (1 - known)
     share = (borrowed / np.maximum(known + borrowed, 1e-6))[..., None]
     colours = colours + share * ((colours[:, ::-1] + _BLACK) * gain - _BLACK - colours)
