@@ -11,6 +11,7 @@ if __name__ == "__main__":
     parser.add_argument("--photos", type=Path, required=True, help="the folder of photo sets; see docs/training.md")
     parser.add_argument("--teachers", type=Path, required=True, help="the folder of teacher networks")
     parser.add_argument("--scenery", type=Path, required=True, help="pictures without people, and cut-out objects")
+    parser.add_argument("--student", type=Path, help="landmark weights that label what the teachers cannot")
     parser.add_argument("-o", "--out", type=Path, default=Path("data/heads"))
     options = parser.parse_args()
     crop_scenery(options.scenery, options.teachers, options.out)
@@ -19,3 +20,5 @@ if __name__ == "__main__":
     labeller.studio()
     for split in ("val", "train"):
         labeller.portraits(split)
+    if options.student:
+        labeller.hard_portraits(options.student)

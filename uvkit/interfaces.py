@@ -61,6 +61,12 @@ class Fitter(nn.Module, ABC):
         """Shape and camera for each face."""
 
 
+class MultiViewFitter(Fitter):
+    @abstractmethod
+    def fit_person(self, photos: Sequence[Photo], landmarks: Landmarks) -> Fit:
+        """One identity, with a camera and an expression for each photo. `landmarks` holds one face of each."""
+
+
 class Renderer(ABC):
     @abstractmethod
     def rasterise(self, points: Tensor, triangles: np.ndarray, size: Sequence[int]) -> Fragments:

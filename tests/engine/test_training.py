@@ -62,7 +62,7 @@ def data(tmp_path_factory, reconstructor, hopper):
 
 def run(command, config, data, work_dir, *extra):
     small = ["train_dataloader.batch_size=2", "val_dataloader.dataset.length=4", "test_dataloader.dataset.length=4"]
-    options = [f"data_root={data}", "model.imagenet=False", *small]
+    options = [f"data_root={data}", "model.start=None", *small]
     options += ["default_hooks.checkpoint.interval=2", "default_hooks.logger.interval=1"]
     return main([command, config, *map(str, extra), "--work-dir", str(work_dir), "--cfg-options", *options])
 

@@ -28,7 +28,7 @@ def observe(model, ids, poses, seed=0, distance_m=0.7, **expression):
 
 
 def fit(solver, targets, **options):
-    return solver.refine(solver.start(targets, torch.full((2,), 319.5)), targets, 10, **options)
+    return solver.refine(solver.start(targets, torch.tensor([[319.5, 319.5, np.nan]]).expand(len(targets), 3)), targets, 10, **options)
 
 
 def test_the_jacobian_agrees_with_finite_differences(model, solver, ids):
@@ -71,7 +71,7 @@ def test_outliers_do_not_move_the_rest(model, solver, ids):
 
 
 def test_a_batch_equals_its_items(model, solver, ids):
-    targets = Targets.stack([observe(model, ids, [[yaw, 0, 0]], seed)[1] for seed, yaw in enumerate((-70, 0, 45))])
+    targets = Targets.cat([observe(model, ids, [[yaw, 0, 0]], seed)[1] for seed, yaw in enumerate((-70, 0, 45))])
     alone = torch.cat([fit(solver, item).identity for item in targets])
     torch.testing.assert_close(fit(solver, targets).identity, alone, atol=1e-6, rtol=0)
 

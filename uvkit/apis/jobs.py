@@ -4,20 +4,17 @@ import hashlib
 import os
 import threading
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-import torch
-
 from uvkit.apis.reconstructor import Reconstructor
+from uvkit.apis.threads import on_each_core
 from uvkit.errors import ConfigError, InputError, OutputError, UVKitError
 from uvkit.io.images import list_images, read_photo
 from uvkit.io.results import FILES, read_fit_record
 from uvkit.structures import Photo
 
 _LONGEST_STEM_BYTES = 230
-_MOST_WORKERS = 4  # each holds a photo in memory, and more would only wait for the interpreter's lock
 
 
 def photos_in(path: Path) -> list[Path]:
@@ -85,16 +82,8 @@ class Job:
 
     def __iter__(self) -> Iterator[Outcome]:
         """Do the work, a photo on each core. A photo that fails has its error in its outcome, and stops no other."""
-        threads = torch.get_num_threads()
-        workers = max(1, min(threads, len(self.namesakes), _MOST_WORKERS))
-        pool = ThreadPoolExecutor(workers, initializer=torch.set_num_threads, initargs=(threads // workers,))
-        try:
-            for outcomes in pool.map(self._in_turn, self.namesakes.values()):
-                yield from outcomes
-        finally:
-            self.stopped.set()
-            pool.shutdown(cancel_futures=True)
-            torch.set_num_threads(threads)
+        for outcomes in on_each_core(self._in_turn, list(self.namesakes.values()), self.stopped):
+            yield from outcomes
 
     def _in_turn(self, paths: list[Path]) -> list[Outcome]:
         taken: set[int] = set()

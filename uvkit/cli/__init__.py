@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 
 from uvkit import __version__
-from uvkit.cli import listing, reconstruct, render, training
+from uvkit.cli import listing, reconstruct, render, training, uvdb
 from uvkit.cli.messages import report
 from uvkit.errors import UVKitError
 
@@ -14,7 +14,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="uvkit", description="A rigged, textured 3D head from one photo.")
     parser.add_argument("--version", action="version", version=f"uvkit {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (reconstruct, render, listing, training):
+    for module in (reconstruct, render, listing, uvdb, training):
         module.add_commands(commands)
     options = parser.parse_args(arguments)
     try:

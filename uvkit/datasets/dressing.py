@@ -46,7 +46,14 @@ def hat(rng: np.random.Generator, head: PosedHead, scenery: Scenery) -> Layer:
     down, spread = _down(head), int(rng.integers(1, 7)) * 2 + 1
     alpha = _beyond(head, rng, head.points[27] - down * rng.uniform(0.2, 0.5), -down)
     crown = cv2.dilate(head.layers[..., 3], np.ones((spread, spread), np.uint8))
-    return _cloth(rng, scenery, len(alpha)), alpha * crown / 255
+    alpha *= crown / np.float32(255)
+    if rng.random() < 0.5:  # a peak, which may hide the brows
+        forward = head.points[27] - (head.points[0] + head.points[16]) / 2
+        centre = head.points[27] - down * rng.uniform(0.15, 0.4) + forward * rng.uniform(-0.2, 0.4)
+        axes = np.linalg.norm(down) * rng.uniform([1.3, 0.15], [2.2, 0.45])
+        tilt_deg = np.degrees(np.arctan2(-down[0], down[1])) + rng.normal(0, 8)
+        alpha = np.maximum(alpha, cv2.blur(cv2.ellipse(np.zeros_like(alpha), (centre, axes, tilt_deg), 1, -1), (2, 2)))
+    return _cloth(rng, scenery, len(alpha)), alpha
 
 
 def glasses(rng: np.random.Generator, head: PosedHead, scenery: Scenery) -> Layer:

@@ -70,8 +70,8 @@ class HeadCrops(GeneratedDataset):
 
         shares = {
             dressing.clothes: 0.8 if rendered else 0.5 * head.plain,
-            dressing.hat: 0.07,
-            dressing.hand: 0.07,
+            dressing.hat: 0.09,
+            dressing.hand: 0.09,
             dressing.thing: 0.16,
         }
         if rng.random() < 0.12 * head.plain:  # Glasses stay in the texture, as they do in the portraits' labels.

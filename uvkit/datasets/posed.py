@@ -21,11 +21,12 @@ from uvkit.structures import Camera
 
 _SPAN_M = (0.2, 0.37)  # what a crop covers: from the face alone to the whole head
 _SUPERSAMPLING = 1.5
+_TURNED_COSINE, _TURNED_COPIES = 0.77, 3
 # Expressions that renders add, each as its share of renders and the targets that it moves.
 _EXPRESSIONS = (
     (0.08, ("eyeBlinkLeft", "eyeBlinkRight")),
-    (0.03, ("eyeBlinkLeft",)),
-    (0.03, ("eyeBlinkRight",)),
+    (0.06, ("eyeBlinkLeft",)),
+    (0.06, ("eyeBlinkRight",)),
     (0.2, ("jawOpen",)),
     (0.1, ("mouthSmileLeft", "mouthSmileRight", "mouthUpperUpLeft", "mouthUpperUpRight")),
     (0.05, ("mouthPucker",)),
@@ -94,6 +95,9 @@ class Photos(Source):
         super().__init__(folder, head, ids, size, studio_share)
         if (made_for := str(read_record(self.groups[0][0], "head_model_id")["head_model_id"])) != head.id:
             raise InputError(f"{folder}: was labelled with the head model {made_for}, not {head.id}; prepare it again")
+        # Turned heads outside the studio are scarce, so each is drawn more often.
+        turned = [path for path in self.groups[0] if read_record(path, "R")["R"][2, 2] > -_TURNED_COSINE]
+        self.groups[0] = self.groups[0] + _TURNED_COPIES * turned
         self.basis = torch.cat([head.identity_basis[:, ids], head.expression_basis[:, ids]])
 
     def __call__(self, rng: np.random.Generator, roll_deg: float, detail: bool) -> PosedHead:
@@ -140,7 +144,7 @@ class Renders(Source):
             if rng.random() < 0.6
             else rng.choice([-1, 1]) * rng.uniform(50, 100)
         )
-        pose = torch.tensor([[yaw, rng.normal(0, 16), 0]])
+        pose = torch.tensor([[yaw, np.clip(rng.normal(0, rng.choice([12, 12, 32])), -65, 65), 0]])
         camera = orbit_camera(pose, 1000, span_m=1, distance_m=log_uniform(rng, 0.4, 4))
         points = project(torch.from_numpy(vertices[self.ids])[None], camera)[0, :, :2].numpy()
         affine = self.framing(rng, points, 1000, roll_deg, detail)

@@ -5,12 +5,15 @@ at centre + s (p_xy + shift) / (1 + p_z / d). Unlike focal length and distance, 
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Annotated
 
+import numpy as np
 import torch
 from torch import Tensor
 
+from uvkit.geometry import crops
 from uvkit.geometry.camera import project
 from uvkit.interfaces import HeadModel
 from uvkit.structures import Camera, Fit
@@ -36,9 +39,10 @@ class Targets(Batch):
         whitening = torch.eye(2, dtype=torch.float64) / sigma_px[..., None, None]
         return cls(vertex_ids.expand(len(points), -1), points.double(), whitening)
 
-    @classmethod
-    def stack(cls, rows: "list[Targets]") -> "Targets":
-        return cls(*(torch.cat([getattr(row, name) for row in rows]) for name in ("vertex_ids", "points", "whitening")))
+    def before(self, affine: np.ndarray) -> "Targets":
+        """These targets in the picture that a similarity `affine` cut their own picture from."""
+        points = torch.from_numpy(crops.transform(crops.invert(affine), self.points.numpy()))
+        return replace(self, points=points, whitening=self.whitening @ torch.from_numpy(affine[:, :2]))
 
     def __add__(self, other: "Targets") -> "Targets":
         pairs = (self.vertex_ids, other.vertex_ids), (self.points, other.points), (self.whitening, other.whitening)
@@ -52,6 +56,7 @@ class State(Batch):
     scale: Annotated[Tensor, "B"]
     distance: Annotated[Tensor, "B"]
     centre: Annotated[Tensor, "B 2"]  # the principal point, which is not fitted
+    stated_focal_px: Annotated[Tensor, "B"]  # NaN where the photo states none
     expression: Annotated[Tensor, "B E"]
     identity: Annotated[Tensor, "B I"]
 
@@ -130,8 +135,11 @@ class Solver:
             unit / priors.expression_sigma**2 + differences.T @ differences / priors.asymmetry_sigma**2
         )
 
-    def start(self, targets: Targets, centre: Tensor | None = None, focal_px: float | None = None) -> State:
-        """The mean head under the best scaled orthographic camera. `centre` defaults to the face's middle."""
+    def start(self, targets: Targets, lenses: Tensor | None = None) -> State:
+        """The mean head under the best scaled orthographic camera.
+
+        `lenses` (B, 3) are principal points and focal lengths. Where they are NaN, the axis runs through the face.
+        """
         weight = targets.whitening.square().sum((2, 3))[..., None]
         weight = weight / weight.sum(1, keepdim=True)
         shape = self.head_model.mean[targets.vertex_ids].double()
@@ -140,14 +148,16 @@ class Solver:
         affine = torch.linalg.solve(weighted @ (shape - middle), weighted @ (targets.points - pixel)).mT
         left, sigma, right = torch.linalg.svd(affine, full_matrices=False)
         rows, scale = left @ right, sigma.mean(1).clamp(min=1e-3)
-        centre = pixel[:, 0] if centre is None else centre.double().expand(len(targets), 2)
-        distance = torch.full_like(scale, self.priors.distance_m) if focal_px is None else focal_px / scale
+        lenses = scale.new_full((len(targets), 3), math.nan) if lenses is None else lenses.double()
+        centre = torch.where(lenses[:, :2].isnan(), pixel[:, 0], lenses[:, :2])
+        distance = (lenses[:, 2] / scale).nan_to_num(self.priors.distance_m)
         return State(
             rotation=torch.cat([rows, torch.linalg.cross(rows[:, :1], rows[:, 1:])], 1),
             shift=(pixel[:, 0] - centre) / scale[:, None] - (middle @ rows.mT)[:, 0],
             scale=scale,
             distance=distance.clamp(*_DISTANCE_RANGE_M),
             centre=centre,
+            stated_focal_px=lenses[:, 2],
             expression=scale.new_zeros(len(targets), self.split - CAMERA),
             identity=scale.new_zeros(len(targets), len(self.head_model.identity_basis)),
         )
@@ -180,11 +190,14 @@ class Solver:
         state: State,
         targets: Targets,
         iterations: int,
-        focal_px: float | None = None,
         one_person: bool = False,
         expected_expression: Tensor | None = None,
+        term: Callable[[State], tuple[Tensor, Tensor]] | None = None,
     ) -> State:
-        """Take steps from `state`. With `one_person`, the batch shares one identity."""
+        """Take steps from `state`. With `one_person`, the batch shares one identity.
+
+        `term` gives the Gauss-Newton Hessian (B, P, P) and the gradient (B, P) of any further cost.
+        """
         basis = self.basis[targets.vertex_ids].double()
         expression = slice(CAMERA, self.split)
         for iteration in range(iterations):
@@ -195,14 +208,17 @@ class Solver:
             weight = 1 / (1 + squared / (self.priors.outlier_sigmas**2 * typical.clamp(min=1)))
             weighted = (jacobian * weight[..., None, None]).flatten(1, 2).mT
             hessian, gradient = weighted @ jacobian.flatten(1, 2), (weighted @ misses.flatten(1)[..., None])[..., 0]
+            if term is not None:
+                more_hessian, more_gradient = term(state)
+                hessian, gradient = hessian + more_hessian, gradient + more_gradient
 
-            if focal_px is None:
-                lens, miss = slice(6, 7), (state.distance / self.priors.distance_m).log()
-            else:
-                lens, miss = slice(5, 7), (state.scale * state.distance / focal_px).log()
-            precision = (self.priors.log_distance_sigma if focal_px is None else self.priors.log_focal_sigma) ** -2
-            hessian[:, lens, lens] += precision
-            gradient[:, lens] += precision * miss[:, None]
+            # A stated focal length binds scale times distance. Without one, only the distance has a prior.
+            stated = state.stated_focal_px.isfinite()
+            usual = torch.where(stated, state.stated_focal_px / state.scale, self.priors.distance_m)
+            sigma = torch.where(stated, self.priors.log_focal_sigma, self.priors.log_distance_sigma)[:, None]
+            lens = torch.stack([stated, torch.ones_like(stated)], 1) / sigma
+            hessian[:, 5:7, 5:7] += lens[:, :, None] * lens[:, None]
+            gradient[:, 5:7] += lens * (state.distance / usual).log()[:, None] / sigma
             hessian[:, expression, expression] += self.expression_precision
             surprise = state.expression if expected_expression is None else state.expression - expected_expression
             gradient[:, expression] += surprise @ self.expression_precision + self.expression_cost

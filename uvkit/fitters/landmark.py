@@ -1,11 +1,20 @@
 """The fit to landmarks alone."""
 
+import math
+from collections.abc import Sequence
+
 import torch
 
 from uvkit.fitters.gauss_newton import Priors, Solver, State, Targets
 from uvkit.interfaces import Fitter, HeadModel
 from uvkit.registry import FITTERS
 from uvkit.structures import Fit, Landmarks, Photo
+
+
+def _lens(photo: Photo) -> list[float]:
+    """Without a focal length the photo may be any crop, so its middle says nothing about the optical axis."""
+    height, width = photo.pixels.shape[:2]
+    return [math.nan] * 3 if photo.focal_px is None else [(width - 1) / 2, (height - 1) / 2, photo.focal_px]
 
 
 @FITTERS.register_module(name="landmark")
@@ -27,11 +36,17 @@ class LandmarkFitter(Fitter):
         self.iterations, self.sigma_scale = iterations, sigma_scale
 
     def forward(self, photo: Photo, landmarks: Landmarks) -> Fit:
-        targets = Targets.isotropic(landmarks.vertex_ids, landmarks.points, landmarks.sigma_px * self.sigma_scale)
-        return self.solve(photo, landmarks, targets).as_fit(self.solver.head_model, landmarks.confidence)
+        return self.fit([photo] * len(landmarks), landmarks, one_person=False)
 
-    def solve(self, photo: Photo, landmarks: Landmarks, targets: Targets) -> State:
-        # Without a focal length the photo may be any crop, so its middle says nothing about the optical axis.
-        centre = None if photo.focal_px is None else (torch.tensor(photo.pixels.shape[1::-1]) - 1) / 2
-        state = self.solver.start(targets, centre, photo.focal_px)
-        return self.solver.refine(state, targets, self.iterations, photo.focal_px)
+    def fit(self, photos: Sequence[Photo], landmarks: Landmarks, one_person: bool) -> Fit:
+        """Each face of the batch lies in its own photo."""
+        targets = Targets.isotropic(landmarks.vertex_ids, landmarks.points, landmarks.sigma_px * self.sigma_scale)
+        state, _ = self.solve(photos, landmarks, targets, one_person)
+        return state.as_fit(self.solver.head_model, landmarks.confidence)
+
+    def solve(
+        self, photos: Sequence[Photo], landmarks: Landmarks, targets: Targets, one_person: bool
+    ) -> tuple[State, Targets]:
+        """The solution, and all the targets that it rests on."""
+        state = self.solver.start(targets, torch.tensor([_lens(photo) for photo in photos]))
+        return self.solver.refine(state, targets, self.iterations, one_person), targets

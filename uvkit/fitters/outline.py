@@ -1,6 +1,6 @@
 """The fit that also pulls the mesh's outline onto the head's outline in the picture."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import Any
 
 import cv2
@@ -9,7 +9,6 @@ import torch
 
 from uvkit.fitters.gauss_newton import State, Targets
 from uvkit.fitters.landmark import LandmarkFitter
-from uvkit.geometry import crops
 from uvkit.geometry.camera import project
 from uvkit.geometry.closeup import CloseUp
 from uvkit.geometry.matting import sharpen
@@ -89,20 +88,24 @@ class OutlineFitter(LandmarkFitter):
         super().__init__(head_model, **landmark_fit)
         self.renderer, self.reach_m, self.sigma_m = renderer, reach_m, sigma_m
 
-    def solve(self, photo: Photo, landmarks: Landmarks, targets: Targets) -> State:
-        state = super().solve(photo, landmarks, targets)
+    def solve(
+        self, photos: Sequence[Photo], landmarks: Landmarks, targets: Targets, one_person: bool
+    ) -> tuple[State, Targets]:
+        state, targets = super().solve(photos, landmarks, targets, one_person)
         if landmarks.masks is None:
-            return state
-        outlines = Targets.stack([self._outline(photo, *face) for face in zip(state, landmarks.masks, strict=True)])
-        return self.solver.refine(state, targets + outlines, 2, photo.focal_px)
+            return state, targets
+        faces = zip(self.close_ups(photos, state), landmarks.masks, strict=True)
+        targets += Targets.cat([self._outline(*face) for face in faces])
+        return self.solver.refine(state, targets, 2, one_person), targets
 
-    def _outline(self, photo: Photo, state: State, masks: Masks) -> Targets:
+    def close_ups(self, photos: Sequence[Photo], state: State) -> list[CloseUp]:
         head = self.solver.head_model
-        view = CloseUp(self.renderer, head.layout.triangles, photo, state.as_fit(head, torch.ones(1)), _CLOSE_UP_PX)
+        faces = zip(photos, state.as_fit(head, torch.ones(len(state))), strict=True)
+        return [CloseUp(self.renderer, head.layout.triangles, *face, _CLOSE_UP_PX) for face in faces]
+
+    def _outline(self, view: CloseUp, masks: Masks) -> Targets:
         skin, hair = view.skin_and_hair(masks)
         background = 1 - sharpen(view.picture, skin + hair, _MATTING_BAND_M * view.pixels_per_metre)
-        found = outline_targets(
-            head, view, (1 - background) * (skin > hair), background * view.usable(), self.reach_m, self.sigma_m
-        )
-        points = torch.from_numpy(crops.transform(crops.invert(view.from_photo), found.points.numpy()))
-        return replace(found, points=points, whitening=found.whitening * crops.scale_of(view.from_photo))
+        bare, empty = (1 - background) * (skin > hair), background * view.usable()
+        found = outline_targets(self.solver.head_model, view, bare, empty, self.reach_m, self.sigma_m)
+        return found.before(view.from_photo)

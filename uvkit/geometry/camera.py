@@ -10,6 +10,7 @@ from torch import Tensor
 from uvkit.structures import Camera
 
 FACING = np.diag([1.0, -1.0, -1.0])  # R of an upright head that looks into the lens
+POSE_GROUPS_DEG = range(-90, 91, 15)
 _POSE_SIGNS = np.array([-1.0, -1.0, 1.0])
 
 
@@ -48,6 +49,11 @@ def pose_deg(camera: Camera) -> Tensor:
     to_axis = Rotation.from_rotvec(axis / np.sinc(np.arccos(sight[:, 2:].clip(-1, 1)) / np.pi))
     turn = to_axis * Rotation.from_matrix(camera.R.double().numpy() @ FACING)
     return torch.from_numpy(turn.as_euler("yxz", degrees=True) * _POSE_SIGNS).to(camera.R)
+
+
+def pose_group(yaw_deg: float) -> int:
+    """The nearest of the UV-GAN paper's 13 pose groups, by its yaw: -90 to 90 in steps of 15."""
+    return min(POSE_GROUPS_DEG, key=lambda group: abs(group - yaw_deg))
 
 
 def orbit_camera(pose_deg: Tensor, size: int, span_m: float = 0.32, distance_m: float = 1.2) -> Camera:

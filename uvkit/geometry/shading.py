@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numba
 import numpy as np
 import torch
+from torch import Tensor, nn
 
 from uvkit.geometry.camera import project
 from uvkit.geometry.sampling import sample
@@ -44,6 +45,18 @@ def sample_texture(fragments: Fragments, layout: UVLayout, texture: np.ndarray) 
     """The texture (S, S, C), sampled bilinearly at each pixel of a batch of one."""
     texels = interpolate(fragments, layout.uv_triangles, uv_to_texels(layout.uv, len(texture)))
     return sample(texture, texels)
+
+
+def texture_grid(fragments: Fragments, layout: UVLayout) -> Tensor:
+    """The UV (B, H, W, 2) that each pixel shows, on the fragments' device; 0 where there is no triangle."""
+    corners = torch.from_numpy(layout.uv[layout.uv_triangles]).to(fragments.barycentric)
+    return (corners[fragments.face.long()] * fragments.barycentric[..., None]).sum(-2)
+
+
+def shade(textures: Tensor, uv: Tensor) -> Tensor:
+    """Pictures (B, C, H, W) of textures (B, C, h, w) at a `texture_grid`, differentiable in the textures."""
+    grid = ((2 * uv - 1) * uv.new_tensor([1, -1])).expand(len(textures), -1, -1, -1)
+    return nn.functional.grid_sample(textures, grid.to(textures), padding_mode="border", align_corners=False)
 
 
 def render(

@@ -134,12 +134,18 @@ def encode_png(pixels: np.ndarray) -> bytes:
     return cv2.imencode(".png", pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR))[1].tobytes()
 
 
+def list_files(folder: Path, suffixes: frozenset[str]) -> list[Path]:
+    """The files in a folder and below it, by name, through links too. Hidden files and folders are left out."""
+    found, visited = list[Path](), set[str]()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        if (real := os.path.realpath(parent)) in visited:
+            folders.clear()
+            continue
+        visited.add(real)
+        folders[:] = sorted(name for name in folders if name[0] != ".")
+        found += [Path(parent, name) for name in names if name[0] != "." and Path(name).suffix.lower() in suffixes]
+    return sorted(found)
+
+
 def list_images(folder: Path) -> list[Path]:
-    """The images in a folder and below it, by name. Hidden files and folders are left out."""
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if path.suffix.lower() in SUFFIXES
-        and not path.is_dir()
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-    )
+    return list_files(folder, SUFFIXES)

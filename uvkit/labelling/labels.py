@@ -9,6 +9,7 @@ import torch
 from tqdm import tqdm
 
 from uvkit.completers import MirrorCompleter
+from uvkit.fitters import OutlineFitter
 from uvkit.fitters.gauss_newton import Priors, Solver
 from uvkit.geometry import crops
 from uvkit.geometry.camera import pose_deg, warp_camera
@@ -21,9 +22,11 @@ from uvkit.labelling.ears import EarFinder
 from uvkit.labelling.masks import head_masks, studio_matte
 from uvkit.labelling.studio import MOODS, VIEWS, Sitter
 from uvkit.labelling.teacher_points import Crop, FaceMeshMap, millimetre_px, sparse_targets
+from uvkit.landmarkers import DenseLandmarker
+from uvkit.pipelines.fusion import Fuser
 from uvkit.pipelines.unwrap import Unwrapper
 from uvkit.renderers import CPURenderer
-from uvkit.structures import Fit, Masks, Observation, PartialUV, Photo
+from uvkit.structures import Detections, Fit, Masks, Observation, PartialUV, Photo
 from uvkit.teachers.onnx import OPENSEEFACE_IBUG
 
 _TEXTURE_SIZE = 384
@@ -32,6 +35,7 @@ _EAR_SITTERS = 10
 _PORTRAIT_YAW_DEG = 42  # beyond this the face mesh teacher is not to be believed
 _TEXTURE_YAW_DEG = 25
 _TEACHERS_DISAGREE_MM = 5.5
+_SURE_SIGMA_MM = 2.6
 
 
 def _is_studio(path: Path) -> bool:
@@ -43,6 +47,7 @@ class Labeller:
         self.root, self.head, self.renderer = root, load_builtin(), CPURenderer()
         self.solver = Solver(self.head, Priors())
         self.unwrap, self.complete = Unwrapper(self.head, self.renderer), MirrorCompleter(self.head, self.renderer)
+        self.fuse = Fuser(self.head, self.renderer, _TEXTURE_SIZE)
         paths = [
             path for path in list_records(root / "crops" / "train") if not _is_studio(path) or "front" in path.stem
         ]
@@ -54,11 +59,14 @@ class Labeller:
     def _target(self, kind: str, path: Path) -> Path:
         return self.root / kind / path.parent.name / path.name
 
+    def _unlabelled(self, split: str) -> list[Path]:
+        paths = list_records(self.root / "crops" / split)
+        return [path for path in paths if not _is_studio(path) and not self._target("labels", path).exists()]
+
     def portraits(self, split: str) -> None:
         """Label single photos by the face mesh teacher, where the other teacher agrees with it."""
-        paths = [path for path in list_records(self.root / "crops" / split) if not _is_studio(path)]
-        for path in tqdm(paths, f"{split} portraits"):
-            if self._target("labels", path).exists() or (crop := read_record(path))["mesh_presence"] < 0.9:
+        for path in tqdm(self._unlabelled(split), f"{split} portraits"):
+            if (crop := read_record(path))["mesh_presence"] < 0.9:
                 continue
             targets, sparse = self.mesh_map.targets([crop]), sparse_targets(self.solver, [crop], 1)
             fit = self.solver.refine(self.solver.start(targets), targets, 6).as_fit(self.head, torch.ones(1))
@@ -70,6 +78,17 @@ class Labeller:
                 masks = self.write_label(path, crop, fit, whole_head=False)
                 if yaw < _TEXTURE_YAW_DEG and split == "train":
                     self._write_texture(path, [crop], fit, [masks])
+
+    def hard_portraits(self, weights: Path) -> None:
+        """Label the turned and covered faces that the teachers gave up on, where our own network is sure of them."""
+        landmarker, fitter = DenseLandmarker(self.head, weights), OutlineFitter(self.head, self.renderer)
+        for path in tqdm(self._unlabelled("train"), "hard portraits"):
+            crop = read_record(path)
+            photo = Photo(crop["picture"], usable=crop["inside"] == 255)
+            landmarks = landmarker(photo, Detections(torch.from_numpy(crop["box"])[None], torch.ones(1)))
+            sigma_mm = landmarks.sigma_px[:, landmarker.face].median() / millimetre_px([crop])
+            if landmarks.confidence > 0.9 and sigma_mm < _SURE_SIGMA_MM:
+                self.write_label(path, crop, fitter(photo, landmarks), whole_head=False)
 
     def _sitter(self, paths: list[Path]) -> Sitter:
         records = [read_record(path) for path in paths]
@@ -120,21 +139,14 @@ class Labeller:
         return Masks(torch.from_numpy(skin)[None], torch.from_numpy(hair)[None], torch.eye(2, 3)[None])
 
     def _write_texture(self, path: Path, views: list[Crop], fits: Fit, masks: list[Masks]) -> None:
-        """Fuse the views, each texel from those that face it best, with hair as a fourth channel."""
+        """Fuse the views, with hair as a fourth channel."""
         photos = [Photo(crop["picture"], usable=crop["inside"] == 255) for crop in views]
         maps = [self.unwrap(*row, _TEXTURE_SIZE) for row in zip(photos, fits, masks, strict=True)]
-        visibility = torch.cat([partial.visibility for partial in maps])
-        weight = visibility**6
-        weight[0] *= 4  # The frontal view's labels are the surest.
-        weight /= weight.sum(0).clamp(min=1e-20)
-        layers = torch.cat(
-            [torch.cat([partial.texture, partial.hair], 1) for partial in maps if partial.hair is not None]
-        )
-        colours, hair = (layers * weight).sum(0, keepdim=True).split(3, 1)
-        fused = PartialUV(colours, visibility.amax(0, keepdim=True), self.head.layout.id, hair)
+        fused = self.fuse(PartialUV.cat(maps))
+        assert fused.hair is not None
         texture, hair = (
             self.complete(Observation(replace(fused, texture=channels), fits[0], photos[0]), seed=0).texture[0]
-            for channels in (colours, hair.expand(-1, 3, -1, -1))
+            for channels in (fused.texture, fused.hair.expand(-1, 3, -1, -1))
         )
         write_record(
             self._target("textures", path),

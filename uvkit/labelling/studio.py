@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 import torch
 
+from uvkit.fitters.flow import flow_targets, local_contrast
 from uvkit.fitters.gauss_newton import Priors, Solver, State, Targets
 from uvkit.fitters.outline import outline_targets
 from uvkit.geometry.camera import rotation_from_pose
@@ -13,7 +14,6 @@ from uvkit.geometry.view import View
 from uvkit.interfaces import HeadModel, Renderer
 from uvkit.labelling.dense import dense_vertices
 from uvkit.labelling.ears import EarFinder
-from uvkit.labelling.flow import flow_targets, local_contrast
 from uvkit.labelling.teacher_points import Crop, FaceMeshMap, sparse_targets
 
 # Each view's nominal yaw, and the view whose picture is wrapped onto it.
@@ -79,7 +79,7 @@ class Sitter:
 
     def pin_ears(self, finder: EarFinder) -> None:
         rows = zip(self.views(), self.details, (self.yaw.abs() > 60).tolist(), strict=True)
-        self.teachers += Targets.stack([finder.targets(*row) for row in rows])
+        self.teachers += Targets.cat([finder.targets(*row) for row in rows])
         self._refine(self.teachers, 3)
 
     def align(self, reaches_m: tuple[float, ...]) -> None:
@@ -95,5 +95,5 @@ class Sitter:
                 flow = flow_targets(ids, views[source], details[source], view, details[i])
                 flow = replace(flow, whitening=flow.whitening * (i % len(VIEWS) > 0))
                 rows.append(flow + outline_targets(self.head, view, skin * np.float32(1), wall, reach_m, reach_m / 5))
-            self.matches = Targets.stack(rows)
+            self.matches = Targets.cat(rows)
             self._refine(self.teachers + self.matches, 2)

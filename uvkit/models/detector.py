@@ -11,8 +11,8 @@ from uvkit.registry import LOSSES, MODELS
 
 @MODELS.register_module(name="detector")
 class DetectorModel(SupervisedModel):
-    def __init__(self, network: dict[str, Any], loss: dict[str, Any], imagenet: bool = True) -> None:
-        super().__init__(CentreNetwork(**network), imagenet)
+    def __init__(self, network: dict[str, Any], loss: dict[str, Any], start: str | None = "imagenet") -> None:
+        super().__init__(CentreNetwork(**network), start)
         self.loss = LOSSES.build(loss)
 
     def losses(self, outputs: tuple[Tensor, Tensor], labels: dict[str, Tensor]) -> dict[str, Tensor]:

@@ -20,10 +20,10 @@ class LandmarkerModel(SupervisedModel):
         network: dict[str, Any],
         landmark_loss: dict[str, Any],
         mask_loss: dict[str, Any],
-        imagenet: bool = True,
+        start: str | None = "imagenet",
     ) -> None:
         head = HEAD_MODELS.build(head_model)
-        super().__init__(DenseNetwork(dense_vertices(head, points).tolist(), head.layout.id, **network), imagenet)
+        super().__init__(DenseNetwork(dense_vertices(head, points).tolist(), head.layout.id, **network), start)
         self.landmark_loss, self.mask_loss = LOSSES.build(landmark_loss), LOSSES.build(mask_loss)
 
     def losses(self, outputs: Prediction, labels: dict[str, Tensor]) -> dict[str, Tensor]:

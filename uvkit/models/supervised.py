@@ -13,17 +13,18 @@ from uvkit.networks.stored import StoredNetwork, as_images
 
 
 class SupervisedModel(BaseModel):
-    """`imagenet` starts the backbone from ImageNet weights; without it, training starts from noise."""
+    """`start` is "imagenet" for the backbone's ImageNet weights, a weights file of this network, or None for noise."""
 
-    def __init__(self, network: StoredNetwork, imagenet: bool) -> None:
+    def __init__(self, network: StoredNetwork, start: str | None) -> None:
         super().__init__()
         self.network = network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.imagenet = imagenet
+        self.start = start
 
     def init_weights(self) -> None:
-        for module in self.network.modules():
-            if self.imagenet and isinstance(module, MobileNetV3):
-                module.load_imagenet()
+        if self.start == "imagenet":
+            next(module for module in self.network.modules() if isinstance(module, MobileNetV3)).load_imagenet()
+        elif self.start:
+            self.network.restore(Path(self.start))
 
     def publish(self, path: Path, **metadata: Any) -> None:
         self.network.save(path, **metadata)

@@ -28,6 +28,13 @@ class StoredNetwork(nn.Module):
         }
         write_tensors(path, self.KIND, tensors, {"arguments": self.arguments, **metadata})
 
+    def restore(self, path: Path) -> None:
+        """Take the weights of a file, to train on from them."""
+        tensors, metadata = read_tensors(path, self.KIND)
+        if metadata.get("arguments") != self.arguments:
+            raise WeightsError(f"{path}: holds a {self.KIND} that was built with other arguments than the config's")
+        self.load_state_dict(tensors)
+
     @classmethod
     def load(cls, path: Path) -> Self:
         """The stored network, ready for inference."""

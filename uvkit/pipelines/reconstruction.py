@@ -53,7 +53,9 @@ class ReconstructionPipeline:
             raise ConfigError(
                 f"the config lacks {', '.join(missing)}; start it with _base_ = 'uvkit::pipelines/default.py'"
             )
-        shared = {key: build(registry.COMPONENTS[f"{key}s"], config[key]) for key in ("head_model", "renderer")}
+        shared = {
+            key: build(registry.COMPONENTS[f"{key}s"], config[key], device=device) for key in ("head_model", "renderer")
+        }
         built = {key: build(registry.COMPONENTS[f"{key}s"], config[key], **shared).to(device).eval() for key in stages}
         return cls(**shared, **built, **{key: config[key] for key in settings})
 

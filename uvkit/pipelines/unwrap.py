@@ -82,13 +82,13 @@ class Unwrapper:
         self.lips_and_mouth = np.c_[regions["lips"] * regions["skin"], regions["teeth"] + regions["mouth"]]
         # Teeth and tongue are stand-ins, whose slant says nothing about how well the photo shows the real ones.
         self.least_facing = np.where(self.lips_and_mouth[:, 1] > 0.5, 0.5, -1)
-        # Hair above the brows, or from the temples back, is texture. Across the face or the throat it is in the way.
+        # A fringe down to the brows, or hair from the temples back, is texture. Across the face or the throat it is in the way.
         x, y, z = head_model.mean.numpy().T
         brow = y[head_model.landmarks_68[19]]
         behind = smoothstep(
             np.degrees(np.arctan2(np.abs(x), z)), *np.array([[48], [60]]) + 45 * smoothstep(y, 0.01, -0.07)
         )
-        self.hair_belongs = np.maximum(smoothstep(y, brow - 0.002, brow + 0.008), behind) * regions["skin"]
+        self.hair_belongs = np.maximum(smoothstep(y, brow - 0.014, brow - 0.006), behind) * regions["skin"]
 
     def __call__(self, photo: Photo, fit: Fit, masks: Masks | None, size: int) -> PartialUV:
         faces = [self._unwrap(photo, fit[i], None if masks is None else masks[i], size) for i in range(len(fit))]

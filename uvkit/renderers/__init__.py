@@ -1,5 +1,7 @@
 """Rasteriser back ends."""
 
 from uvkit.renderers.cpu import CPURenderer
+from uvkit.renderers.pytorch3d import PyTorch3DRenderer
+from uvkit.renderers.tensor import TorchRenderer
 
-__all__ = ["CPURenderer"]
+__all__ = ["CPURenderer", "PyTorch3DRenderer", "TorchRenderer"]

@@ -3,7 +3,7 @@
 from uvkit.structures.fit import Camera, Fit
 from uvkit.structures.mesh import Fragments, Rig, TexturedMesh, UVLayout
 from uvkit.structures.photo import Detections, Landmarks, Masks, Photo
-from uvkit.structures.uv import FullUV, Observation, PartialUV, TexturedHead
+from uvkit.structures.uv import FullUV, Observation, PartialUV, TexturedHead, TextureModel
 
 __all__ = [
     "Camera",
@@ -17,6 +17,7 @@ __all__ = [
     "PartialUV",
     "Photo",
     "Rig",
+    "TextureModel",
     "TexturedHead",
     "TexturedMesh",
     "UVLayout",

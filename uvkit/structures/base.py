@@ -1,10 +1,11 @@
 """Frozen dataclasses that check their own shapes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cache
 from typing import Self, get_type_hints
 
+import torch
 from torch import Tensor
 
 
@@ -43,6 +44,16 @@ class Batch(Structure):
             if isinstance(value := getattr(self, f.name), Batch)
             or (value is not None and shapes.get(f.name, [""])[0] == "B")
         ]
+
+    @classmethod
+    def cat(cls, batches: Sequence[Self]) -> Self:
+        """One batch of them all. What is not batched is taken from the first."""
+        columns = {name: [getattr(batch, name) for batch in batches] for name in batches[0]._batched()}
+        joined = {
+            name: parts[0].cat(parts) if isinstance(parts[0], Batch) else torch.cat(parts)
+            for name, parts in columns.items()
+        }
+        return replace(batches[0], **joined)
 
     def __len__(self) -> int:
         return len(getattr(self, self._batched()[0]))

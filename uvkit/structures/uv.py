@@ -31,6 +31,16 @@ class FullUV(Batch):
 
 
 @dataclass(frozen=True, eq=False)
+class TextureModel(Structure):
+    """A linear model of the face window, in the logarithms of `uvkit.geometry.window.to_logs`."""
+
+    mean: Annotated[Tensor, "3 S S"]
+    basis: Annotated[Tensor, "K 3 R R"]  # one standard deviation each, and coarser than the mean
+    residual: Annotated[Tensor, "1 R R"]  # the standard deviation of what the basis leaves
+    layout_id: str
+
+
+@dataclass(frozen=True, eq=False)
 class Observation(Batch):
     """All that a completer may read about the faces of one photo."""
 

@@ -64,7 +64,7 @@ class Interior:
             texture = texture + (askance * (self.eyes & side))[..., None] * (shaded - texture)
         # Through lips that are all but shut, the photo shows lip, not teeth.
         slit = np.ones((1 + len(self.left) // 256,) * 2, np.uint8)
-        kept = np.where(self.eyes, kept, cv2.morphologyEx(kept, cv2.MORPH_OPEN, slit))
+        kept = np.where(self.teeth, cv2.morphologyEx(kept, cv2.MORPH_OPEN, slit), kept)
         mirrored = kept[:, ::-1] * ~self.eyes  # a mirrored eye would glint, and look, the other way
         fill += mirrored[..., None] * (texture[:, ::-1] - fill)
         return (fill + kept[..., None] * (texture - fill)).clip(0, 1)

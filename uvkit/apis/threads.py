@@ -1,0 +1,26 @@
+"""Work spread over the cores."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+from typing import TypeVar
+
+import torch
+
+_MOST_WORKERS = 4  # each holds photos in memory, and more would only wait for the interpreter's lock
+
+Item, Result = TypeVar("Item"), TypeVar("Result")
+
+
+def on_each_core(work: Callable[[Item], Result], items: Sequence[Item], stopped: Event | None = None) -> Iterator[Result]:
+    """The results in order. Closing the iterator drops the items that have not begun, and sets `stopped`."""
+    threads = torch.get_num_threads()
+    workers = max(1, min(threads, len(items), _MOST_WORKERS))
+    pool = ThreadPoolExecutor(workers, initializer=torch.set_num_threads, initargs=(threads // workers,))
+    try:
+        yield from pool.map(work, items)
+    finally:
+        if stopped:
+            stopped.set()
+        pool.shutdown(cancel_futures=True)
+        torch.set_num_threads(threads)

@@ -1,0 +1,1 @@
+"""From videos, photos and scans of people to their complete UV maps."""
