@@ -1,8 +1,8 @@
 """Whatever works around a dependency, with the version that needs it."""
 
 import pickle
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from importlib.util import find_spec
 from itertools import chain, islice, repeat
 from pathlib import Path
@@ -63,3 +63,21 @@ def skip_trained_samples(loop: Any) -> None:
     loader = loop.dataloader
     loader.sampler.indices = islice(loader.sampler._indices_of_rank(), loop.iter * loader.batch_size, None)
     loop.dataloader_iterator = chain(repeat(None, loop.iter), loader)
+
+
+def enable_cpu_training(config: Any) -> None:
+    """Give the CPU mixed precision and DDP, for which mmengine 0.10.7 takes a CUDA device for granted."""
+    from mmengine.model import MMDistributedDataParallel
+    from mmengine.optim import OptimWrapper
+    from mmengine.registry import OPTIM_WRAPPERS
+
+    @OPTIM_WRAPPERS.register_module(force=True)
+    class CPUAmpOptimWrapper(OptimWrapper):
+        @contextmanager
+        def optim_context(self, model: torch.nn.Module) -> Iterator[None]:
+            with super().optim_context(model), torch.autocast("cpu", torch.bfloat16):
+                yield
+
+    if config.get("launcher", "none") != "none" and not torch.distributed.is_initialized():
+        torch.distributed.init_process_group("gloo")
+        config.model_wrapper_cfg = {"type": MMDistributedDataParallel.__name__, "device_ids": None, "broadcast_buffers": False}

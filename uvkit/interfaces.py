@@ -76,6 +76,31 @@ class Renderer(ABC):
         """
 
 
+class Generator(nn.Module, ABC):
+    @abstractmethod
+    def forward(self, partial: Tensor, noise: Tensor) -> Tensor:
+        """The face window (B, 3, 256, 256), from its colours and visibility (B, 4, 256, 256), all in [0, 1].
+
+        `noise` (B, 3, 256, 256) is standard normal.
+        """
+
+
+class Discriminator(nn.Module, ABC):
+    @abstractmethod
+    def forward(self, texture: Tensor, partial: Tensor) -> Tensor:
+        """Logits, any number for each window, that it is real."""
+
+
+class Recogniser(nn.Module, ABC):
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.size = size
+
+    @abstractmethod
+    def forward(self, faces: Tensor) -> Tensor:
+        """Embeddings (B, D) of unit length, of upright faces (B, 3, size, size) in [0, 1]."""
+
+
 class Completer(nn.Module, ABC):
     @abstractmethod
     def forward(self, observation: Observation, *, seed: int) -> FullUV:

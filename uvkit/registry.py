@@ -22,6 +22,8 @@ RECOGNISERS = _registry("recogniser", "recognisers")
 # What the Runner builds.
 MODELS = _registry("model", "models", root.MODELS)
 DATASETS = _registry("dataset", "datasets", root.DATASETS)
+HOOKS = _registry("hook", "engine", root.HOOKS)
+TRANSFORMS = _registry("transform", "datasets", root.TRANSFORMS)
 METRICS = _registry("metric", "evaluation", root.METRICS)
 
 # mmengine warns about each of these that a scope lacks, though we add nothing to them.
@@ -31,7 +33,6 @@ _INHERITED = [
         root.DATA_SAMPLERS,
         root.EVALUATOR,
         root.FUNCTIONS,
-        root.HOOKS,
         root.LOG_PROCESSORS,
         root.LOOPS,
         root.MODEL_WRAPPERS,

@@ -13,17 +13,18 @@ def add_commands(commands: _SubParsersAction) -> None:
     _add_common(train)
     train.add_argument("--max-iters", type=int, metavar="N")
     train.add_argument("--resume", action="store_true", help="go on from the work folder's last checkpoint")
-    train.add_argument("--amp", action="store_true", help="mixed precision, on a CUDA device")
+    train.add_argument("--amp", action="store_true", help="mixed precision, where the hardware has it")
     train.set_defaults(run=run_train)
     test = commands.add_parser("test", help="measure a checkpoint")
     _add_common(test)
-    test.add_argument("checkpoint", type=Path, metavar="CHECKPOINT")
+    test.add_argument("checkpoint", nargs="?", type=Path, metavar="CHECKPOINT", help="a .pth or a .safetensors file")
     test.set_defaults(run=run_test)
 
 
 def _add_common(parser: ArgumentParser) -> None:
     parser.add_argument("config", type=Path, metavar="CONFIG")
     parser.add_argument("--work-dir", type=Path, metavar="D", help="default: work_dirs/<config's name>")
+    parser.add_argument("--launcher", choices=["none", "pytorch"], default="none", help="pytorch: under torchrun")
     parser.add_argument("--cfg-options", nargs="+", default=[], metavar="K=V", help="override config values")
 
 
@@ -38,7 +39,7 @@ def _engine_and_overrides(options: Namespace) -> tuple[Any, dict[str, Any]]:
 
     parsed = Namespace()
     DictAction([], "overrides")(ArgumentParser(), parsed, options.cfg_options)
-    return engine, parsed.overrides
+    return engine, {"launcher": options.launcher, **parsed.overrides}
 
 
 def run_train(options: Namespace) -> None:

@@ -1,5 +1,6 @@
-"""Completers: from the texels that a photo shows to the whole atlas."""
+"""Completers: from a partial map to a whole one."""
 
+from uvkit.completers.learned import ContextEncoderCompleter, GeneratorCompleter
 from uvkit.completers.mirror import MirrorCompleter
 
-__all__ = ["MirrorCompleter"]
+__all__ = ["ContextEncoderCompleter", "GeneratorCompleter", "MirrorCompleter"]

@@ -1,4 +1,4 @@
-"""Training data."""
+"""Training and test data."""
 
 import os
 
@@ -6,5 +6,21 @@ os.environ["NO_ALBUMENTATIONS_UPDATE"] = "1"  # it would call home on import
 
 from uvkit.datasets.detection import DetectionScenes
 from uvkit.datasets.landmarks import HeadCrops
+from uvkit.datasets.uv_maps import SyntheticMaps, UVMaps, UVMixture
+from uvkit.datasets.uv_transforms import MatchLight, PhotoView, RandomOcclusion, RandomView, Recolour
+from uvkit.datasets.uv_views import SyntheticViews, UVViews
 
-__all__ = ["DetectionScenes", "HeadCrops"]
+__all__ = [
+    "DetectionScenes",
+    "HeadCrops",
+    "MatchLight",
+    "PhotoView",
+    "RandomOcclusion",
+    "RandomView",
+    "Recolour",
+    "SyntheticMaps",
+    "SyntheticViews",
+    "UVMaps",
+    "UVMixture",
+    "UVViews",
+]

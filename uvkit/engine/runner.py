@@ -1,16 +1,17 @@
 """From a config file and command-line options to a Runner."""
 
+import logging
 from pathlib import Path
 from typing import Any
 
 import torch
 from mmengine.config import Config
+from mmengine.logging import print_log
 from mmengine.runner import Runner
 
-import uvkit.registry  # noqa: F401 (declares the scope)
-from uvkit._compat import enable_safe_checkpoints
-from uvkit.engine.hooks import CheckedLoadHook, PublishHook, ResumeHook
-from uvkit.errors import ConfigError
+from uvkit._compat import enable_cpu_training, enable_safe_checkpoints
+from uvkit.engine.hooks import CheckedLoadHook, PrepareHook, PublishHook, ResumeHook, model_of
+from uvkit.errors import ConfigError, WeightsError
 from uvkit.io.atomic import atomic_file
 from uvkit.io.configs import read_config
 
@@ -22,15 +23,18 @@ def _configure(path: Path, work_dir: Path | None, options: dict[str, Any] | None
         raise ConfigError(f"{path}: has no model; it is not a training config")
     config.work_dir = str(work_dir or config.get("work_dir") or Path("work_dirs") / path.stem)
     for loader in ("train_dataloader", "val_dataloader", "test_dataloader"):
-        if "data_root" in config and config.get(loader):
-            config[loader].dataset.setdefault("data_root", config.data_root)
+        if config.get(loader) and config.get("data_root"):
+            # A dataset's own `data_root` is a folder inside the config's.
+            config[loader].dataset.data_root = str(Path(config.data_root, config[loader].dataset.get("data_root", "")))
     return config
 
 
 def _runner(config: Config) -> Runner:
     enable_safe_checkpoints(atomic_file)
+    if not torch.cuda.is_available():
+        enable_cpu_training(config)
     runner = Runner.from_cfg(config)
-    for hook in (PublishHook(), CheckedLoadHook(), ResumeHook()):
+    for hook in (PublishHook(), CheckedLoadHook(), ResumeHook(), PrepareHook()):
         runner.register_hook(hook)
     return runner
 
@@ -45,22 +49,35 @@ def train(
 ) -> None:
     """Train a config. The work folder gets checkpoints, logs and `weights.safetensors`."""
     config = _configure(path, work_dir, options)
+    if not config.get("train_dataloader"):
+        raise ConfigError(f"{path}: has nothing to train; it is for `uvkit test`")
     config.resume = resume
     if resume:
         config.load_from = None
     if max_iters is not None:
         config.train_cfg.max_iters = max_iters
-    if amp:
-        if not torch.cuda.is_available():
-            raise ConfigError("--amp needs a CUDA device; leave it out to train on the CPU")
+    if amp and torch.cuda.is_available():
         config.optim_wrapper.type = "AmpOptimWrapper"
+    elif amp and torch.ops.mkldnn._is_mkldnn_bf16_supported():
+        config.optim_wrapper.type = "CPUAmpOptimWrapper"
+    elif amp:
+        print_log("--amp: this processor has no fast bfloat16, so training stays in float32", level=logging.WARNING)
     _runner(config).train()
 
 
 def test(
-    path: Path, checkpoint: Path, work_dir: Path | None = None, options: dict[str, Any] | None = None
+    path: Path, checkpoint: Path | None = None, work_dir: Path | None = None, options: dict[str, Any] | None = None
 ) -> dict[str, float]:
-    """The config's metrics for a checkpoint."""
+    """The config's metrics for a checkpoint, or for a weights file. A model that loads its own weights needs neither."""
     config = _configure(path, work_dir, options)
-    config.load_from = str(checkpoint)
-    return _runner(config).test()
+    published = checkpoint is not None and checkpoint.suffix == ".safetensors"
+    if config.get("train_dataloader") and checkpoint is None:
+        raise WeightsError(f"{path}: name the checkpoint, or the .safetensors file, to test")
+    config.load_from = None if published or checkpoint is None else str(checkpoint)
+    config.custom_hooks = [hook for hook in config.get("custom_hooks", []) if hook["type"] != "EMAHook"]
+    runner = _runner(config)
+    if published:
+        if not hasattr(model_of(runner), "restore"):
+            raise ConfigError(f"{path}: names its own weights; leave out {checkpoint}")
+        model_of(runner).restore(checkpoint)
+    return runner.test()

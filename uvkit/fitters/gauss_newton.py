@@ -14,7 +14,7 @@ import torch
 from torch import Tensor
 
 from uvkit.geometry import crops
-from uvkit.geometry.camera import project
+from uvkit.geometry.posing import posed
 from uvkit.interfaces import HeadModel
 from uvkit.structures import Camera, Fit
 from uvkit.structures.base import Batch
@@ -67,10 +67,7 @@ class State(Batch):
         return Camera(K.float(), self.rotation.float(), torch.cat([self.shift, self.distance[:, None]], 1).float())
 
     def as_fit(self, head_model: HeadModel, confidence: Tensor) -> Fit:
-        camera, identity, expression = self.camera(), self.identity.float(), self.expression.float()
-        vertices = head_model.shape(identity, expression)
-        landmarks = project(vertices[:, head_model.landmarks_68], camera)[..., :2]
-        return Fit(camera, identity, expression, vertices, landmarks, confidence)
+        return posed(head_model, self.camera(), self.identity.float(), self.expression.float(), confidence)
 
     def moved(self, step: Tensor) -> "State":
         split = CAMERA + self.expression.shape[1]

@@ -1,1 +1,7 @@
-"""Texture generators: plain tensor-to-tensor modules."""
+"""Networks that complete the face window."""
+
+from uvkit.generators.context_encoder import ContextEncoder
+from uvkit.generators.gated import GatedUNet
+from uvkit.generators.unet import UNet
+
+__all__ = ["ContextEncoder", "GatedUNet", "UNet"]

@@ -4,21 +4,40 @@ import cv2
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import avg_pool2d
 
+from uvkit.geometry.mesh import smoothstep
 from uvkit.geometry.sampling import resize
 from uvkit.structures import PartialUV
 
 SIZE = 256
 ATLAS_SIZE = 512  # an atlas of this size has the window on whole texels:
 ROWS, COLUMNS = slice(48, 400), slice(32, 480)
+FACE_CENTRE = np.s_[..., 80:208, 64:192]  # the 128² of the window round the nose
 SEEN = 0.1  # a texel of lower visibility says nothing
 KEPT = (0.2, 0.4)  # between these visibilities a texel goes from a hint for the generator to a part of the result
+_KNOWN = (0.25, 0.45)  # and between these, a texel of a complete map becomes a truth to learn from
 BLACK = 0.03  # keeps ratios of dark colours calm
 
 
 def to_logs(colours: Tensor) -> Tensor:
     """Colours in [0, 1] as logarithms, in which a change of light is a sum."""
     return (colours + BLACK).log()
+
+
+def ramp(values: Tensor, low: float, high: float) -> Tensor:
+    """0 at `low`, 1 at `high`, and straight between."""
+    return ((values - low) / (high - low)).clamp(0, 1)
+
+
+def high_pass(maps: Tensor) -> Tensor:
+    """Maps (B, C, H, W) less the mean of the 5x5 texels round each."""
+    return maps - avg_pool2d(maps, 5, 1, 2, count_include_pad=False)
+
+
+def noise(count: int, seed: int) -> Tensor:
+    """A generator's second input. Every item of the batch gets the same, so none depends on its place."""
+    return torch.randn(1, 3, SIZE, SIZE, generator=torch.Generator().manual_seed(seed)).expand(count, -1, -1, -1)
 
 
 def cut(atlas: np.ndarray) -> np.ndarray:
@@ -36,7 +55,27 @@ def cut_partial(partial: PartialUV) -> np.ndarray:
     return np.stack(windows)
 
 
+def as_input(partial: PartialUV) -> Tensor:
+    """A generator's first input (B, 4, 256, 256)."""
+    return torch.from_numpy(cut_partial(partial)).permute(0, 3, 1, 2)
+
+
+def cut_truth(texture: np.ndarray, visibility: np.ndarray) -> np.ndarray:
+    """The window (256, 256, 4) of a stored 8-bit map in floats: its colours, and how surely each was really seen."""
+    colours, quality = (cut(layer) / np.float32(255) for layer in (texture, visibility))
+    return np.dstack([colours, smoothstep(quality, *_KNOWN)])
+
+
 def window_uv(uv: Tensor) -> Tensor:
     """The atlas's UV (..., 2) as the window's, which runs from 0 to 1 inside it."""
     low = torch.tensor([COLUMNS.start, ATLAS_SIZE - ROWS.stop]).to(uv)
     return (uv * ATLAS_SIZE - low) / torch.tensor([COLUMNS.stop - COLUMNS.start, ROWS.stop - ROWS.start]).to(uv)
+
+
+def paste(maps: np.ndarray, size: int = ATLAS_SIZE) -> np.ndarray:
+    """An atlas (size, size, C) that holds a window (h, w, C), whose edges run on outwards. `size` divides by 32."""
+    top, bottom, left, right = (size * edge // ATLAS_SIZE for edge in (ROWS.start, ROWS.stop, COLUMNS.start, COLUMNS.stop))
+    shrinking = right - left < maps.shape[1]
+    inner = cv2.resize(maps, (right - left, bottom - top), interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_CUBIC)
+    atlas = cv2.copyMakeBorder(inner, top, size - bottom, left, size - right, cv2.BORDER_REPLICATE)
+    return atlas.reshape(size, size, -1)

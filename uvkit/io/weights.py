@@ -16,6 +16,14 @@ FORMAT_VERSION = 1
 SHIPPED = Path(__file__).resolve().parents[1] / "weights"
 
 
+def halved(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """In fp16, but for variances, which can be too small for it."""
+    return {
+        name: value.half() if value.is_floating_point() and "running_var" not in name else value
+        for name, value in weights.items()
+    }
+
+
 def write_tensors(path: Path, kind: str, tensors: Mapping[str, Tensor], metadata: Mapping[str, Any]) -> None:
     """Write tensors as they are. `kind` says what reads them."""
     header = json.dumps({"format_version": FORMAT_VERSION, "kind": kind, **metadata})

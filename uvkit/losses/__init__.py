@@ -1,6 +1,16 @@
-"""Training losses."""
+"""Losses."""
 
+from uvkit.losses.completion import AdversarialLoss, CentreLoss, DetailLoss, L1Loss, MSELoss
 from uvkit.losses.detection import DetectionLoss
 from uvkit.losses.landmarks import LandmarkLoss, MaskLoss
 
-__all__ = ["DetectionLoss", "LandmarkLoss", "MaskLoss"]
+__all__ = [
+    "AdversarialLoss",
+    "CentreLoss",
+    "DetailLoss",
+    "DetectionLoss",
+    "L1Loss",
+    "LandmarkLoss",
+    "MSELoss",
+    "MaskLoss",
+]

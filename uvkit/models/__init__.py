@@ -1,6 +1,7 @@
-"""The networks with their losses, as the Runner trains them."""
+"""The networks with their losses, as the Runner trains and tests them."""
 
+from uvkit.models.completion import CompleterModel, CompletionModel
 from uvkit.models.detector import DetectorModel
 from uvkit.models.landmarker import LandmarkerModel
 
-__all__ = ["DetectorModel", "LandmarkerModel"]
+__all__ = ["CompleterModel", "CompletionModel", "DetectorModel", "LandmarkerModel"]

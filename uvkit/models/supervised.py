@@ -24,10 +24,13 @@ class SupervisedModel(BaseModel):
         if self.start == "imagenet":
             next(module for module in self.network.modules() if isinstance(module, MobileNetV3)).load_imagenet()
         elif self.start:
-            self.network.restore(Path(self.start))
+            self.restore(Path(self.start))
 
-    def publish(self, path: Path, **metadata: Any) -> None:
-        self.network.save(path, **metadata)
+    def restore(self, path: Path) -> None:
+        self.network.restore(path)
+
+    def publish(self, path: Path, state: dict[str, Tensor], **metadata: Any) -> None:
+        self.network.save(path, {name: state[f"network.{name}"] for name in self.network.state_dict()}, **metadata)
 
     def forward(self, picture: Tensor, mode: str = "tensor", **labels: Tensor) -> Any:  # type: ignore[override]
         outputs = self.network(as_images(picture))

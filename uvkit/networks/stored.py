@@ -2,7 +2,7 @@
 
 import itertools
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 import torch
@@ -10,7 +10,9 @@ from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from uvkit.errors import WeightsError
-from uvkit.io.weights import read_tensors, write_tensors
+from uvkit.io.weights import halved, read_tensors, write_tensors
+
+Network = TypeVar("Network", bound=nn.Module)
 
 
 class StoredNetwork(nn.Module):
@@ -20,13 +22,9 @@ class StoredNetwork(nn.Module):
         super().__init__()
         self.arguments = arguments
 
-    def save(self, path: Path, **metadata: Any) -> None:
-        """Write the weights in fp16."""
-        tensors = {
-            name: value.half() if value.is_floating_point() and "running_var" not in name else value
-            for name, value in self.state_dict().items()
-        }
-        write_tensors(path, self.KIND, tensors, {"arguments": self.arguments, **metadata})
+    def save(self, path: Path, weights: dict[str, Tensor], **metadata: Any) -> None:
+        """Write a state of this network in fp16."""
+        write_tensors(path, self.KIND, halved(weights), {"arguments": self.arguments, **metadata})
 
     def restore(self, path: Path) -> None:
         """Take the weights of a file, to train on from them."""
@@ -44,8 +42,7 @@ class StoredNetwork(nn.Module):
             network.load_state_dict(tensors)
         except (KeyError, TypeError, RuntimeError) as error:
             raise WeightsError(f"{path}: does not fit the {cls.KIND} of this release") from error
-        _fold_batch_norms(network.eval())
-        return network.requires_grad_(False).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        return for_inference(network)
 
     def as_input(self, pictures: np.ndarray) -> Tensor:
         """8-bit pictures (B, H, W, 3) on the network's device."""
@@ -57,11 +54,12 @@ def as_images(pictures: Tensor) -> Tensor:
     return pictures.permute(0, 3, 1, 2) / 255
 
 
-def _fold_batch_norms(network: nn.Module) -> None:
-    """Every batch norm in our networks is declared right after the convolution that feeds it."""
-    for parent in list(network.modules()):
+def for_inference(network: Network) -> Network:
+    """Frozen, with its batch norms folded in. Ours are each declared right after the convolution that feeds them."""
+    for parent in list(network.eval().modules()):
         children = list(parent.named_children())
         for (conv_name, conv), (norm_name, norm) in itertools.pairwise(children):
             if isinstance(conv, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
                 setattr(parent, conv_name, fuse_conv_bn_eval(conv, norm))
                 setattr(parent, norm_name, nn.Identity())
+    return network.requires_grad_(False).to(memory_format=torch.channels_last)  # type: ignore[call-overload]

@@ -1,0 +1,102 @@
+"""A small U-Net that decides where the detail of a map comes from, in place of painting it."""
+
+from itertools import pairwise
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import avg_pool2d, interpolate, pixel_shuffle
+
+from uvkit.geometry.window import BLACK, KEPT, SEEN, SIZE, ramp, to_logs
+from uvkit.interfaces import Generator
+from uvkit.io.texture_model import SHIPPED_TEXTURE_MODEL, read_texture_model
+from uvkit.networks.pyramid import conv_norm
+from uvkit.registry import GENERATORS
+
+_CELL = 8  # texels; anything coarser is light, and anything finer is detail
+_TWIN_SAY = 0.1
+
+
+def _grown(maps: Tensor, factor: int) -> Tensor:
+    return interpolate(maps, scale_factor=factor, mode="bilinear")
+
+
+def _softened(maps: Tensor) -> Tensor:
+    return avg_pool2d(maps, 3, 1, 1, count_include_pad=False)
+
+
+def _spread(sums: Tensor) -> Tensor:
+    """Weighted colours and their weight (B, 4, h, w) as smooth colours everywhere, by pushing and pulling."""
+    if sums.shape[2] == 1:
+        return sums[:, :3] / (sums[:, 3:] + 1e-4)
+    coarse, sums = _grown(_spread(avg_pool2d(sums, 2)), 2), _softened(sums)
+    return (sums[:, :3] + 0.02 * coarse) / (sums[:, 3:] + 0.02)
+
+
+def _block(inputs: int, outputs: int) -> nn.Sequential:
+    return nn.Sequential(*conv_norm(inputs, outputs, 3), nn.ReLU(inplace=True))
+
+
+def _halving(inputs: int, outputs: int) -> nn.Sequential:
+    return nn.Sequential(nn.Conv2d(inputs, outputs, 4, 2, 1, bias=False), nn.BatchNorm2d(outputs))
+
+
+@GENERATORS.register_module(name="gated")
+class GatedUNet(Generator):
+    """A small U-Net that mixes a texel's own detail, its twin's, the mean face's and grain, and corrects the sum.
+
+    It works on the logarithms of colours less the mean face's, so that every skin tone and light is the same problem.
+    Texels that were seen well come out unchanged.
+    """
+
+    mean: Tensor
+
+    def __init__(
+        self, widths: tuple[int, ...] = (16, 32, 64, 96, 128), texture_model: str | Path = SHIPPED_TEXTURE_MODEL
+    ) -> None:
+        super().__init__()
+        self.register_buffer("mean", read_texture_model(texture_model).mean[None])
+        self.stem = _halving(8, widths[0])
+        self.encoder = nn.ModuleList(
+            nn.Sequential(_halving(inputs, outputs), nn.ReLU(inplace=True), _block(outputs, outputs))
+            for inputs, outputs in pairwise(widths)
+        )
+        self.light = nn.Conv2d(6, widths[1], 1)
+        self.place = nn.Parameter(torch.zeros(1, widths[1], SIZE // 4, SIZE // 4))
+        self.overall = nn.Sequential(nn.Conv2d(widths[-1], widths[-1], 1), nn.ReLU(), nn.Conv2d(widths[-1], widths[-1], 1))
+        self.narrow = nn.ModuleList(nn.Conv2d(coarse, fine, 1) for fine, coarse in pairwise(widths))
+        self.decoder = nn.ModuleList(_block(width, width) for width in widths[:-1])
+        self.head = nn.Conv2d(widths[0], 11, 1)
+        for parameter in self.head.parameters():
+            nn.init.zeros_(parameter)
+
+    def forward(self, partial: Tensor, noise: Tensor) -> Tensor:
+        colours, visibility = partial[:, :3], partial[:, 3:]
+        trust, logs = ramp(visibility, SEEN, 0.25), to_logs(colours) - self.mean
+        say = trust * visibility
+        sums = avg_pool2d(torch.cat([logs * say, say], 1), _CELL)
+        light = _spread(sums + _TWIN_SAY * sums.flip(3))
+        smooth = _grown(_softened(_grown(light, 2)), _CELL // 2)
+        own = (logs - smooth) * trust
+        seen = torch.cat([3 * own, visibility], 1)
+        tone = light.mean((2, 3), keepdim=True)
+
+        x = self.stem(torch.cat([seen, seen.flip(3)], 1).contiguous(memory_format=torch.channels_last)).relu()
+        skips = [x]
+        for level, layer in enumerate(self.encoder):
+            x = layer(x)
+            if not level:
+                x = x + 4 * self.place + _grown(self.light(torch.cat([3 * (light - tone), tone.expand_as(light)], 1)), 2)
+            skips.append(x)
+        x = x + self.overall(x.mean((2, 3), keepdim=True))
+        for narrow, layer, skip in reversed(list(zip(self.narrow, self.decoder, skips, strict=False))):
+            x = layer(_grown(narrow(x), 2) + skip)
+
+        coarse, fine = self.head(x).float().contiguous().split([7, 4], 1)
+        shift, mine, twins, usual, grain = _grown(coarse, 2).split([3, 1, 1, 1, 1], 1)
+        mine = (2 * mine + 1).sigmoid()
+        twins = 1.2 * (2 * twins + 1.5).sigmoid() * (1 - mine * trust)
+        detail = mine * own + twins * own.flip(3) + usual * (self.mean - _softened(_softened(self.mean)))
+        shading = 0.1 * pixel_shuffle(fine, 2) + 0.05 * (grain + 0.2) * _softened(noise[:, :1])
+        filled = (self.mean + smooth + detail + 0.3 * shift + shading).clamp(max=0.2).exp() - BLACK
+        return torch.lerp(filled, colours, ramp(visibility, *KEPT))

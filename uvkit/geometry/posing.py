@@ -1,0 +1,15 @@
+"""A head model's coefficients and a camera, as a fit."""
+
+import torch
+from torch import Tensor
+
+from uvkit.geometry.camera import project
+from uvkit.interfaces import HeadModel
+from uvkit.structures import Camera, Fit
+
+
+def posed(head: HeadModel, camera: Camera, identity: Tensor, expression: Tensor, confidence: Tensor | None = None) -> Fit:
+    vertices = head.shape(identity, expression)
+    landmarks = project(vertices[:, head.landmarks_68], camera)[..., :2]
+    confidence = torch.ones(len(camera)) if confidence is None else confidence
+    return Fit(camera, identity, expression, vertices, landmarks, confidence)

@@ -1,0 +1,131 @@
+"""Training a generator to complete the face window."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import torch
+from mmengine.model import BaseModel
+from torch import Tensor, nn
+from torch.func import functional_call
+
+from uvkit import registry
+from uvkit.geometry import window
+from uvkit.io.generators import read_generator, write_generator
+from uvkit.pipelines.identity import WindowIdentity
+from uvkit.plugins import build
+from uvkit.structures import Observation
+
+Config = dict[str, Any]
+
+
+@registry.MODELS.register_module(name="completion")
+class CompletionModel(BaseModel):
+    """A generator, its `losses` against the truth, its `adversaries`, and an `identity` loss, each by name.
+
+    An adversary is a `discriminator` and its `loss`. `identity` is a `recogniser`, a `loss` and, if the recogniser is
+    not to see the whole batch, a number of `samples`. An entry that is None is left out.
+
+    Both sides of the game are scored on the same batch and step together. One backward pass then serves, and DDP,
+    mixed precision and resuming work as they do for any model.
+    """
+
+    def __init__(
+        self,
+        generator: Config,
+        losses: dict[str, Config | None],
+        adversaries: dict[str, Config | None] | None = None,
+        identity: Config | None = None,
+        start: str | None = None,
+    ) -> None:
+        super().__init__()
+        head, self.generator_config, self.start = build(registry.HEAD_MODELS, {"type": "builtin"}), generator, start
+        self.generator, self.layout_id = build(registry.GENERATORS, generator), head.layout.id
+        self.losses = nn.ModuleDict({name: build(registry.LOSSES, loss) for name, loss in losses.items() if loss})
+        self.discriminators, self.adversarial_losses = nn.ModuleDict(), nn.ModuleDict()
+        for name, adversary in (adversaries or {}).items():
+            if adversary:
+                self.discriminators[name] = build(registry.DISCRIMINATORS, adversary["discriminator"])
+                self.adversarial_losses[name] = build(registry.LOSSES, adversary["loss"])
+        self.identity_config, self.centres = identity, dict[int, Tensor]()
+        for network in (self.generator, self.discriminators):
+            network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def init_weights(self) -> None:
+        if self.start:
+            self.restore(Path(self.start))
+
+    def restore(self, path: Path) -> None:
+        read_generator(path, self.layout_id, into=self.generator)
+
+    def publish(self, path: Path, state: dict[str, Tensor], **metadata: Any) -> None:
+        weights = {name: state[f"generator.{name}"] for name in self.generator.state_dict()}
+        write_generator(path, self.generator_config, weights, self.layout_id, **metadata)
+
+    def prepare(self, dataset: Any) -> None:
+        """Before training. The frozen recogniser stays out of the module tree, and so out of checkpoints and EMA."""
+        if self.identity_config:
+            parts = [build(registry.HEAD_MODELS, {"type": "builtin"}), build(registry.RENDERERS, {"type": "cpu"})]
+            embed = WindowIdentity(*parts, build(registry.RECOGNISERS, self.identity_config["recogniser"]))  # type: ignore[call-arg]
+            self.embed: Callable[[Tensor], Tensor] = embed.to(next(self.parameters()).device).__call__
+            self.identity_loss = build(registry.LOSSES, self.identity_config["loss"]).__call__
+            self.windows_of: Callable[[int], Tensor] = dataset.windows_of
+
+    def forward(self, mode: str = "tensor", **batch: Any) -> Any:  # type: ignore[override]
+        if mode == "predict":
+            return self._predict(**batch)
+        output = self.generator(batch["partial"], batch["noise"])
+        if mode == "tensor":
+            return output
+        losses = {f"{name}_loss": loss(output, batch["truth"], batch["known"]) for name, loss in self.losses.items()}
+        if self.identity_config:
+            losses["identity_loss"] = self._identity_loss(output, batch["person"])
+        if self.discriminators:
+            # Where the truth was never seen, both sides show the same thing, and nothing is learned.
+            real, fake = (torch.lerp(output.detach().float(), maps.float(), batch["known"]) for maps in (batch["truth"], output))
+            losses |= self._generator_phase(fake, batch["partial"])
+            losses |= self._discriminator_phase(real, fake.detach(), batch["partial"])
+        return losses
+
+    def _generator_phase(self, fake: Tensor, partial: Tensor) -> dict[str, Tensor]:
+        losses = {}
+        for name, discriminator in self.discriminators.items():
+            frozen = {key: value.detach() for key, value in discriminator.named_parameters()}
+            losses[f"{name}_loss"] = self.adversarial_losses[name](functional_call(discriminator, frozen, (fake, partial)))
+        return losses
+
+    def _discriminator_phase(self, real: Tensor, fake: Tensor, partial: Tensor) -> dict[str, Tensor]:
+        return {
+            f"{name}_discriminator_loss": self.adversarial_losses[name].of_discriminator(  # type: ignore[operator]
+                discriminator(real, partial), discriminator(fake, partial)
+            )
+            for name, discriminator in self.discriminators.items()
+        }
+
+    def _identity_loss(self, output: Tensor, people: Tensor) -> Tensor:
+        """A person's centre is the mean embedding of their complete maps, worked out when it is first needed."""
+        chosen = people[: (self.identity_config or {}).get("samples")].tolist()
+        with torch.no_grad():
+            for person in set(chosen) - set(self.centres):
+                self.centres[person] = self.embed(self.windows_of(person).to(output.device)).mean(0)
+        centres = torch.stack([self.centres[person] for person in chosen])
+        return self.identity_loss(self.embed(output[: len(chosen)]), centres)
+
+    def _predict(self, observation: list[Observation], **_: Any) -> list[dict[str, Tensor]]:
+        partial = torch.cat([window.as_input(one.partial) for one in observation]).to(next(self.parameters()).device)
+        output = self.generator(partial, window.noise(len(partial), seed=0).to(partial))
+        return [{"window": maps} for maps in output.clamp(0, 1).cpu()]
+
+
+@registry.MODELS.register_module(name="completer")
+class CompleterModel(BaseModel):
+    """Any completer, for testing: the window of the atlas that it gives."""
+
+    def __init__(self, completer: Config) -> None:
+        super().__init__()
+        head, renderer = build(registry.HEAD_MODELS, {"type": "builtin"}), build(registry.RENDERERS, {"type": "cpu"})
+        self.completer = build(registry.COMPLETERS, completer, head_model=head, renderer=renderer)
+
+    def forward(self, observation: list[Observation], mode: str = "predict", **_: Any) -> Any:  # type: ignore[override]
+        atlases = (self.completer(one, seed=0).texture[0].permute(1, 2, 0).numpy(force=True) for one in observation)
+        return [{"window": torch.from_numpy(window.cut(atlas)).permute(2, 0, 1)} for atlas in atlases]
