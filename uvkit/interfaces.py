@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from uvkit.structures import Detections, Fit, Fragments, FullUV, Landmarks, Observation, Photo, UVLayout
+from uvkit.structures import Detections, Fit, Fragments, FullUV, Landmarks, NativeMesh, Observation, Photo, UVLayout
 from uvkit.structures.base import Structure
 
 
@@ -42,6 +42,7 @@ class HeadModel(Structure):
     mirror: Annotated[np.ndarray, "V"]  # each vertex's twin on the other side
     regions: dict[str, np.ndarray]  # by name, a value in [0, 1] for each vertex; docs/extending.md lists them
     interior: Annotated[np.ndarray, "H W 3"]  # the atlas's bottom rows in 8 bits: stock eyes, teeth, tongue and mouth
+    native: NativeMesh | None = None  # what is exported, if that is another mesh
 
     def pupils(self) -> tuple[int, int]:
         """The vertex at the front of the right eyeball, and of the left."""

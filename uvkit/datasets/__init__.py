@@ -4,6 +4,7 @@ import os
 
 os.environ["NO_ALBUMENTATIONS_UPDATE"] = "1"  # it would call home on import
 
+from uvkit.datasets.annotated import AFLW2000, CFPProfiles, London, ScanRenders
 from uvkit.datasets.detection import DetectionScenes
 from uvkit.datasets.landmarks import HeadCrops
 from uvkit.datasets.uv_maps import SyntheticMaps, UVMaps, UVMixture
@@ -13,6 +14,7 @@ from uvkit.datasets.uv_views import SyntheticViews, UVViews
 __all__ = [
     "DetectionScenes",
     "HeadCrops",
+    "AFLW2000", "CFPProfiles", "London", "ScanRenders",
     "MatchLight",
     "PhotoView",
     "RandomOcclusion",

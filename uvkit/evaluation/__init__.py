@@ -1,6 +1,7 @@
 """Metrics."""
 
 from uvkit.evaluation.completion import CompletionMetric
+from uvkit.evaluation.fit import NMEMetric, PoseMetric, ShapeMetric
 from uvkit.evaluation.mean import MeanMetric
 
-__all__ = ["CompletionMetric", "MeanMetric"]
+__all__ = ["CompletionMetric", "MeanMetric", "NMEMetric", "PoseMetric", "ShapeMetric"]

@@ -1,6 +1,8 @@
 """Wavefront OBJ and MTL."""
 
+import re
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -27,11 +29,16 @@ def encode_mtl(texture_name: str) -> bytes:
 
 
 def decode_obj(data: bytes) -> tuple[UVLayout, np.ndarray]:
-    """The layout and the vertices of a file of textured triangles, such as `encode_obj` writes."""
+    """The layout and the vertices of a file of textured polygons, each cut into a fan of triangles."""
     rows: dict[str, list[list[str]]] = {}
     for key, *values in filter(None, map(str.split, data.decode("utf-8-sig").splitlines())):
         rows.setdefault(key, []).append(values)
     layout_id = next((words[1] for words in rows.get("#", []) if words[:1] == ["uv_layout"]), "unknown")
-    corners = np.array([[corner.split("/")[:2] for corner in face] for face in rows["f"]], np.int32) - 1
-    layout = UVLayout(layout_id, corners[..., 0], np.array(rows["vt"], np.float32), corners[..., 1])
-    return layout, np.array(rows["v"], np.float32)
+    fans = ((face[0], *pair) for face in rows["f"] for pair in pairwise(face[1:]))
+    corners = np.array([[corner.split("/")[:2] for corner in triangle] for triangle in fans], np.int32) - 1
+    layout = UVLayout(layout_id, corners[..., 0], np.array(rows["vt"], np.float32)[:, :2], corners[..., 1])
+    return layout, decode_vertices(data)
+
+
+def decode_vertices(data: bytes) -> np.ndarray:
+    return np.loadtxt(re.findall(rb"\nv[ \t]([^\r\n]*)", b"\n" + data), np.float32, usecols=(0, 1, 2), ndmin=2)

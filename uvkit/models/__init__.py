@@ -2,6 +2,7 @@
 
 from uvkit.models.completion import CompleterModel, CompletionModel
 from uvkit.models.detector import DetectorModel
+from uvkit.models.fitting import FittingModel
 from uvkit.models.landmarker import LandmarkerModel
 
-__all__ = ["CompleterModel", "CompletionModel", "DetectorModel", "LandmarkerModel"]
+__all__ = ["CompleterModel", "CompletionModel", "DetectorModel", "FittingModel", "LandmarkerModel"]

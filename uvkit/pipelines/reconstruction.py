@@ -1,18 +1,22 @@
 """From a photo to textured heads."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import cv2
+import numpy as np
 import torch
 
 from uvkit import registry
 from uvkit.errors import ConfigError, NoFaceError
+from uvkit.geometry.transfer import Transfer
 from uvkit.interfaces import Completer, Detector, Fitter, HeadModel, Landmarker, Renderer
 from uvkit.io.images import to_uint8
 from uvkit.pipelines.unwrap import Unwrapper
 from uvkit.plugins import build
-from uvkit.structures import Detections, Landmarks, Observation, Photo, Rig, TexturedHead, TexturedMesh
+from uvkit.structures import Detections, Landmarks, NativeMesh, Observation, Photo, Rig, TexturedHead, TexturedMesh
 
 TEXTURE_SIZES = range(128, 4097)
 _SURE_SCORE = 0.8
@@ -41,6 +45,7 @@ class ReconstructionPipeline:
         self.head_model, self.renderer, self.unwrap = head_model, renderer, Unwrapper(head_model, renderer)
         self.detector, self.landmarker, self.fitter, self.completer = detector, landmarker, fitter, completer
         self.texture_size, self.min_face_px, self.min_confidence = texture_size, min_face_px, min_confidence
+        self.transfer = lru_cache(1)(lambda native: Transfer(renderer, native, texture_size))
 
     @classmethod
     def from_config(cls, config: Mapping[str, Any], device: torch.device) -> "ReconstructionPipeline":
@@ -112,4 +117,17 @@ class ReconstructionPipeline:
             model.expression_names,
         )
         mesh = TexturedMesh(model.layout, fit.vertices[0].numpy(), texture)
-        return TexturedHead(mesh, rig, to_uint8(partial.visibility[0, 0].numpy()), fit, model.id, faces_in_photo)
+        head = TexturedHead(mesh, rig, to_uint8(partial.visibility[0, 0].numpy()), fit, model.id, faces_in_photo)
+        return head if model.native is None else self._on_native_mesh(head, model.native)
+
+    def _on_native_mesh(self, head: TexturedHead, native: NativeMesh) -> TexturedHead:
+        neutral = native.mean + np.tensordot(head.fit.identity[0].numpy(), native.identity_basis, 1)
+        vertices = neutral + np.tensordot(head.rig.weights, native.expression_basis, 1)
+        transfer = self.transfer(native)
+        return replace(
+            head,
+            mesh=TexturedMesh(native.layout, vertices, transfer(head.mesh.texture)),
+            rig=replace(head.rig, neutral=neutral, offsets=native.expression_basis),
+            visibility=transfer(head.visibility),
+            fit=replace(head.fit, vertices=torch.from_numpy(vertices)[None]),
+        )

@@ -1,8 +1,9 @@
 """The nouns that the stages hand each other. docs/formats.md defines the coordinate frames."""
 
 from uvkit.structures.fit import Camera, Fit
-from uvkit.structures.mesh import Fragments, Rig, TexturedMesh, UVLayout
+from uvkit.structures.mesh import Fragments, NativeMesh, Rig, TexturedMesh, UVLayout
 from uvkit.structures.photo import Detections, Landmarks, Masks, Photo
+from uvkit.structures.truth import Truth
 from uvkit.structures.uv import FullUV, Observation, PartialUV, TexturedHead, TextureModel
 
 __all__ = [
@@ -13,6 +14,7 @@ __all__ = [
     "FullUV",
     "Landmarks",
     "Masks",
+    "NativeMesh",
     "Observation",
     "PartialUV",
     "Photo",
@@ -20,5 +22,6 @@ __all__ = [
     "TextureModel",
     "TexturedHead",
     "TexturedMesh",
+    "Truth",
     "UVLayout",
 ]

@@ -39,6 +39,17 @@ class Rig(Structure):
 
 
 @dataclass(frozen=True, eq=False)
+class NativeMesh(Structure):
+    """A head model's own mesh, where the stages work on the built-in one in its place. The coefficients are shared."""
+
+    layout: UVLayout
+    mean: Annotated[np.ndarray, "V 3"]
+    identity_basis: Annotated[np.ndarray, "I V 3"]
+    expression_basis: Annotated[np.ndarray, "E V 3"]
+    atlas_uv: Annotated[np.ndarray | None, "V 2"]  # each vertex in the built-in atlas; None if `layout` lies in that
+
+
+@dataclass(frozen=True, eq=False)
 class Fragments(Batch):
     """The nearest triangle at each pixel centre."""
 
