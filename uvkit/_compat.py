@@ -80,4 +80,8 @@ def enable_cpu_training(config: Any) -> None:
 
     if config.get("launcher", "none") != "none" and not torch.distributed.is_initialized():
         torch.distributed.init_process_group("gloo")
-        config.model_wrapper_cfg = {"type": MMDistributedDataParallel.__name__, "device_ids": None, "broadcast_buffers": False}
+        config.model_wrapper_cfg = {
+            "type": MMDistributedDataParallel.__name__,
+            "device_ids": None,
+            "broadcast_buffers": False,
+        }

@@ -28,7 +28,9 @@ def observe(model, ids, poses, seed=0, distance_m=0.7, **expression):
 
 
 def fit(solver, targets, **options):
-    return solver.refine(solver.start(targets, torch.tensor([[319.5, 319.5, np.nan]]).expand(len(targets), 3)), targets, 10, **options)
+    return solver.refine(
+        solver.start(targets, torch.tensor([[319.5, 319.5, np.nan]]).expand(len(targets), 3)), targets, 10, **options
+    )
 
 
 def test_the_jacobian_agrees_with_finite_differences(model, solver, ids):

@@ -12,7 +12,9 @@ _MOST_WORKERS = 4  # each holds photos in memory, and more would only wait for t
 Item, Result = TypeVar("Item"), TypeVar("Result")
 
 
-def on_each_core(work: Callable[[Item], Result], items: Sequence[Item], stopped: Event | None = None) -> Iterator[Result]:
+def on_each_core(
+    work: Callable[[Item], Result], items: Sequence[Item], stopped: Event | None = None
+) -> Iterator[Result]:
     """The results in order. Closing the iterator drops the items that have not begun, and sets `stopped`."""
     threads = torch.get_num_threads()
     workers = max(1, min(threads, len(items), _MOST_WORKERS))

@@ -18,7 +18,12 @@ _SHRINK, _COMPONENTS = 4, 40
 
 def fit_texture_model(folders: Sequence[Path], out: Path) -> None:
     """Principal components of the training maps and their mirror images. Each set counts alike, whatever its size."""
-    total, say, rows, shares = torch.zeros(3, window.SIZE, window.SIZE), torch.zeros(1, window.SIZE, window.SIZE), [], []
+    total, say, rows, shares = (
+        torch.zeros(3, window.SIZE, window.SIZE),
+        torch.zeros(1, window.SIZE, window.SIZE),
+        [],
+        [],
+    )
     for folder in folders:
         uv_set = UVSet.read(folder)
         entries = [entry for entry in uv_set.maps if uv_set.splits[entry.person] == "train"]

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import torch
 
 from uvkit.completers.mirror import MirrorCompleter
 from uvkit.geometry import window
@@ -34,7 +33,9 @@ class GeneratorCompleter(Completer):
     own detail, and filled ones have their twins' detail, or grain, below the size of the window's texels.
     """
 
-    def __init__(self, head_model: HeadModel, renderer: Renderer, weights: str | Path = SHIPPED / "uvgan.safetensors") -> None:
+    def __init__(
+        self, head_model: HeadModel, renderer: Renderer, weights: str | Path = SHIPPED / "uvgan.safetensors"
+    ) -> None:
         super().__init__()
         self.mirror = MirrorCompleter(head_model, renderer)
         self.generator = for_inference(read_generator(Path(weights), head_model.layout.id))

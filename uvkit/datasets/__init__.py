@@ -12,14 +12,17 @@ from uvkit.datasets.uv_transforms import MatchLight, PhotoView, RandomOcclusion,
 from uvkit.datasets.uv_views import SyntheticViews, UVViews
 
 __all__ = [
+    "AFLW2000",
+    "CFPProfiles",
     "DetectionScenes",
     "HeadCrops",
-    "AFLW2000", "CFPProfiles", "London", "ScanRenders",
+    "London",
     "MatchLight",
     "PhotoView",
     "RandomOcclusion",
     "RandomView",
     "Recolour",
+    "ScanRenders",
     "SyntheticMaps",
     "SyntheticViews",
     "UVMaps",

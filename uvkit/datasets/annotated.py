@@ -65,7 +65,9 @@ class London(AnnotatedPhotos):
             return Truth(group=view, capture=f"{path.parent.name} {mood}")
         template = np.loadtxt(path.with_suffix(".txt"))
         marks = _marks({ours: template[theirs] for ours, theirs in london.TEMPLATE_OF_IBUG.items()})
-        return Truth(marks, float(np.linalg.norm(marks[36] - marks[45])), group=view, capture=f"{path.parent.name} {mood}")
+        return Truth(
+            marks, float(np.linalg.norm(marks[36] - marks[45])), group=view, capture=f"{path.parent.name} {mood}"
+        )
 
 
 @DATASETS.register_module(name="cfp_profiles")
@@ -75,7 +77,9 @@ class CFPProfiles(AnnotatedPhotos):
     def __init__(self, data_root: str, people: tuple[int, int] = (1, 500)) -> None:
         self.fiducials = Path(data_root, "Fiducials")
         paths = sorted(Path(data_root).glob("Images/**/[0-9][0-9][0-9]/profile/*.jpg"))
-        super().__init__(data_root, [p for p in paths if people[0] <= int(p.parts[-3]) <= people[1]], "CFP's Data folder")
+        super().__init__(
+            data_root, [p for p in paths if people[0] <= int(p.parts[-3]) <= people[1]], "CFP's Data folder"
+        )
 
     def truth(self, path: Path) -> Truth:
         points = np.loadtxt(self.fiducials / path.parts[-3] / "profile" / f"{path.stem}.txt", delimiter=",")
@@ -103,7 +107,9 @@ class AFLW2000(AnnotatedPhotos):
 class ScanRenders(Dataset):
     """A textured scan with its nose along +Z, drawn on grey at known poses. The truth is the pose and the scan."""
 
-    def __init__(self, data_root: str, yaws_deg: Sequence[float], pitches_deg: Sequence[float] = (0,), size: int = 640) -> None:
+    def __init__(
+        self, data_root: str, yaws_deg: Sequence[float], pitches_deg: Sequence[float] = (0,), size: int = 640
+    ) -> None:
         self.scan, self.size, self.metainfo = read_scan(Path(data_root)), size, dict[str, Any]()
         poses = torch.tensor([[yaw, pitch, 0.0] for yaw in yaws_deg for pitch in pitches_deg])
         self.cameras = orbit_camera(poses, size, span_m=0.4, distance_m=1.5)

@@ -27,7 +27,9 @@ def entries_of(folder: Path, split: str) -> list[MapEntry]:
     if uv_set.uv_layout != (layout := HEAD_MODELS.build({"type": "builtin"}).layout.id):
         raise InputError(f"{folder}: is in UV layout {uv_set.uv_layout}, not {layout}; build it again")
     if not (entries := [entry for entry in uv_set.maps if uv_set.splits[entry.person] == split]):
-        raise InputError(f"{folder}: has no {split} people; add people, or list the splits in people.csv, and build again")
+        raise InputError(
+            f"{folder}: has no {split} people; add people, or list the splits in people.csv, and build again"
+        )
     return entries
 
 

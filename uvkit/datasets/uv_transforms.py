@@ -50,7 +50,7 @@ class RandomView(BaseTransform):
         if self.realistic:
             facing, lamp = (-view.normals[..., 2:]).clip(0, 1), rng.normal(0, rng.choice([0.05, 0.25]), 3)
             light = np.exp(view.normals @ lamp[:, None] + lamp[2]) * (0.25 + 0.75 * facing) ** rng.uniform(0, 0.5)
-            light = light * (1 + (1 - facing) ** 2 * rng.normal(0, 0.1, 3))  # the rim reflects the room
+            light = light * (1 + (1 - facing) ** 2 * rng.normal(0, 0.05, 3))  # the rim reflects the room
             stack[PARTIAL] = view.photograph(stack[TRUTH], light.astype(np.float32), rng.uniform(0.25, 0.5))
             # The masks cut the rim of a real photo unevenly.
             stack[VISIBILITY] *= smoothstep(view.visibility + 0.08 * smooth_noise(rng, SIZE, 14)[..., 0], 0, 0.15)

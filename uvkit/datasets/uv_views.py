@@ -28,7 +28,12 @@ class UVViews(Dataset):
         self, data_root: str, split: str, yaws_deg: Sequence[float] = _YAWS_DEG, count: int | None = None
     ) -> None:
         self.paths = [Path(data_root, entry.file) for entry in entries_of(Path(data_root), split)][:count]
-        self.count, self.yaws_deg, self.simulator, self.metainfo = len(self.paths), yaws_deg, Simulator(), dict[str, Any]()
+        self.count, self.yaws_deg, self.simulator, self.metainfo = (
+            len(self.paths),
+            yaws_deg,
+            Simulator(),
+            dict[str, Any](),
+        )
 
     def record(self, index: int) -> dict[str, np.ndarray]:
         return read_record(self.paths[index], "texture", "visibility", "identity", "expression")

@@ -13,7 +13,7 @@ from uvkit.registry import DISCRIMINATORS
 class PatchDiscriminator(Discriminator):
     """Scores each patch of a map, given the partial one. `local` looks only at the 128² round the nose.
 
-    `shrink` averages the maps down first.
+    Otherwise `shrink` averages the maps down first.
     """
 
     def __init__(self, width: int = 64, local: bool = False, shrink: int = 1) -> None:
@@ -26,6 +26,7 @@ class PatchDiscriminator(Discriminator):
     def forward(self, texture: Tensor, partial: Tensor) -> Tensor:
         if self.local:
             texture, partial = texture[FACE_CENTRE], partial[FACE_CENTRE]
+        elif self.shrink > 1:
+            texture, partial = (nn.functional.avg_pool2d(maps, self.shrink) for maps in (texture, partial))
         pair = torch.cat([2 * texture - 1, (2 * partial[:, :3] - 1) * (partial[:, 3:] > SEEN)], 1)
-        pair = nn.functional.avg_pool2d(pair, self.shrink) if self.shrink > 1 else pair
         return self.layers(pair.contiguous(memory_format=torch.channels_last))

@@ -50,7 +50,9 @@ def _means(groups: dict[str, list[float]]) -> dict[str, float]:
 
 class _FitMetric(BaseMetric):
     def process(self, data_batch: Any, data_samples: Sequence[dict]) -> None:
-        self.results += [(sample["fit"], truth) for sample, truth in zip(data_samples, data_batch["truth"], strict=True)]
+        self.results += [
+            (sample["fit"], truth) for sample, truth in zip(data_samples, data_batch["truth"], strict=True)
+        ]
 
     @abstractmethod
     def compute_metrics(self, results: list[tuple[Fit | None, Truth]]) -> dict[str, float]: ...
@@ -113,7 +115,9 @@ class ShapeMetric(_FitMetric):
 
     def _apart_mm(self, first: np.ndarray, second: np.ndarray) -> float:
         first, second, _ = procrustes(first, second)  # at unit size
-        return float(1000 * np.linalg.norm(first - second, axis=1).mean() * np.linalg.norm(self.mean - self.mean.mean(0)))
+        return float(
+            1000 * np.linalg.norm(first - second, axis=1).mean() * np.linalg.norm(self.mean - self.mean.mean(0))
+        )
 
     def _from_scan_mm(self, vertices: np.ndarray, scan: Surface, start: Placement) -> float:
         normals = vertex_normals(vertices, self.head.layout.triangles)[self.ids]

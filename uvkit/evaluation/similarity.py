@@ -23,7 +23,9 @@ def ssim(first: Tensor, second: Tensor, mask: Tensor) -> Tensor:
     x, y, rim, count = first.double(), second.double(), _SSIM_SIDE // 2, _SSIM_SIDE**2
     mx, my, xx, yy, xy = (avg_pool2d(part, _SSIM_SIDE, 1) for part in (x, y, x * x, y * y, x * y))
     variances, covariance = ((part * count / (count - 1)) for part in (xx + yy - mx * mx - my * my, xy - mx * my))
-    scores = (2 * mx * my + 0.01**2) * (2 * covariance + 0.03**2) / ((mx * mx + my * my + 0.01**2) * (variances + 0.03**2))
+    scores = (
+        (2 * mx * my + 0.01**2) * (2 * covariance + 0.03**2) / ((mx * mx + my * my + 0.01**2) * (variances + 0.03**2))
+    )
     return masked_mean(scores, mask[..., rim:-rim, rim:-rim]).float()
 
 

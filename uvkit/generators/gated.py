@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import avg_pool2d, interpolate, pixel_shuffle
 
-from uvkit.geometry.window import BLACK, KEPT, SEEN, SIZE, ramp, to_logs
+from uvkit.geometry.window import BLACK, KEPT, SEEN, SIZE, box_blur, high_pass, ramp, to_logs
 from uvkit.interfaces import Generator
 from uvkit.io.texture_model import SHIPPED_TEXTURE_MODEL, read_texture_model
 from uvkit.networks.pyramid import conv_norm
@@ -22,7 +22,7 @@ def _grown(maps: Tensor, factor: int) -> Tensor:
 
 
 def _softened(maps: Tensor) -> Tensor:
-    return avg_pool2d(maps, 3, 1, 1, count_include_pad=False)
+    return box_blur(maps, 3)
 
 
 def _spread(sums: Tensor) -> Tensor:
@@ -63,7 +63,9 @@ class GatedUNet(Generator):
         )
         self.light = nn.Conv2d(6, widths[1], 1)
         self.place = nn.Parameter(torch.zeros(1, widths[1], SIZE // 4, SIZE // 4))
-        self.overall = nn.Sequential(nn.Conv2d(widths[-1], widths[-1], 1), nn.ReLU(), nn.Conv2d(widths[-1], widths[-1], 1))
+        self.overall = nn.Sequential(
+            nn.Conv2d(widths[-1], widths[-1], 1), nn.ReLU(), nn.Conv2d(widths[-1], widths[-1], 1)
+        )
         self.narrow = nn.ModuleList(nn.Conv2d(coarse, fine, 1) for fine, coarse in pairwise(widths))
         self.decoder = nn.ModuleList(_block(width, width) for width in widths[:-1])
         self.head = nn.Conv2d(widths[0], 11, 1)
@@ -81,22 +83,28 @@ class GatedUNet(Generator):
         seen = torch.cat([3 * own, visibility], 1)
         tone = light.mean((2, 3), keepdim=True)
 
-        x = self.stem(torch.cat([seen, seen.flip(3)], 1).contiguous(memory_format=torch.channels_last)).relu()
+        seen = torch.cat([seen, seen.flip(3)], 1).contiguous(memory_format=torch.channels_last)
+        x = self.stem(seen).relu()
         skips = [x]
         for level, layer in enumerate(self.encoder):
             x = layer(x)
             if not level:
-                x = x + 4 * self.place + _grown(self.light(torch.cat([3 * (light - tone), tone.expand_as(light)], 1)), 2)
+                x = (
+                    x
+                    + 4 * self.place
+                    + _grown(self.light(torch.cat([3 * (light - tone), tone.expand_as(light)], 1)), 2)
+                )
             skips.append(x)
         x = x + self.overall(x.mean((2, 3), keepdim=True))
         for narrow, layer, skip in reversed(list(zip(self.narrow, self.decoder, skips, strict=False))):
             x = layer(_grown(narrow(x), 2) + skip)
 
-        coarse, fine = self.head(x).float().contiguous().split([7, 4], 1)
-        shift, mine, twins, usual, grain = _grown(coarse, 2).split([3, 1, 1, 1, 1], 1)
+        shift, gates, fine = self.head(x).float().contiguous().split([3, 4, 4], 1)
+        mine, twins, usual, grain = (interpolate(gate, scale_factor=2) for gate in gates.split(1, 1))
         mine = (2 * mine + 1).sigmoid()
         twins = 1.2 * (2 * twins + 1.5).sigmoid() * (1 - mine * trust)
-        detail = mine * own + twins * own.flip(3) + usual * (self.mean - _softened(_softened(self.mean)))
         shading = 0.1 * pixel_shuffle(fine, 2) + 0.05 * (grain + 0.2) * _softened(noise[:, :1])
-        filled = (self.mean + smooth + detail + 0.3 * shift + shading).clamp(max=0.2).exp() - BLACK
+        shading = shading + usual * high_pass(self.mean.mean(1, keepdim=True))
+        filled = self.mean + smooth + _grown(0.3 * shift, 2) + mine * own + twins * own.flip(3) + shading
+        filled = filled.clamp(max=0.2).exp() - BLACK
         return torch.lerp(filled, colours, ramp(visibility, *KEPT))

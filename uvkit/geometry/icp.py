@@ -36,7 +36,9 @@ class Surface:
 
     def closest(self, points: np.ndarray, normals: np.ndarray, candidates: int = _CANDIDATES) -> Matches:
         """The nearest points that face about the same way."""
-        faces = self.tree.query(np.c_[points, NORMAL_M * normals], [*range(1, min(candidates, len(self.corners)) + 1)])[1]
+        faces = self.tree.query(np.c_[points, NORMAL_M * normals], [*range(1, min(candidates, len(self.corners)) + 1)])[
+            1
+        ]
         edges, offsets = self.edges[faces], points[:, None] - self.corners[faces, 0]
         along = np.linalg.solve(edges @ edges.mT + 1e-16 * np.eye(2), edges @ offsets[..., None])[..., 0]
         barycentric = np.dstack([1 - along.sum(2), along]).clip(0)
@@ -109,11 +111,16 @@ def settle(
         step = np.linalg.solve(rows.T @ rows + np.diag(prior), pull)
         turn, growth = Rotation.from_rotvec(step[:3]).as_matrix(), np.exp(step[6].clip(-0.05, 0.05))
         shift = growth * turn @ (placement.shift - middle) + middle + step[3:6]
-        placement, coefficients = Placement(growth * placement.scale, turn @ placement.rotation, shift), coefficients + step[7:]
+        placement, coefficients = (
+            Placement(growth * placement.scale, turn @ placement.rotation, shift),
+            coefficients + step[7:],
+        )
     return placement, coefficients, distance
 
 
-def find_face(head: HeadModel, surface: Surface, rotations: np.ndarray, scales: tuple[float, ...]) -> tuple[Placement, float]:
+def find_face(
+    head: HeadModel, surface: Surface, rotations: np.ndarray, scales: tuple[float, ...]
+) -> tuple[Placement, float]:
     """Where the mean face lies on a surface, and its mean distance from it, at the head's own size.
 
     Each start, from `rotations` (N, 3, 3) and `scales`, puts the nose on the surface's foremost point.

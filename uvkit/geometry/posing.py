@@ -8,7 +8,9 @@ from uvkit.interfaces import HeadModel
 from uvkit.structures import Camera, Fit
 
 
-def posed(head: HeadModel, camera: Camera, identity: Tensor, expression: Tensor, confidence: Tensor | None = None) -> Fit:
+def posed(
+    head: HeadModel, camera: Camera, identity: Tensor, expression: Tensor, confidence: Tensor | None = None
+) -> Fit:
     vertices = head.shape(identity, expression)
     landmarks = project(vertices[:, head.landmarks_68], camera)[..., :2]
     confidence = torch.ones(len(camera)) if confidence is None else confidence

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import avg_pool2d
+from torch.nn.functional import conv2d, pad
 
 from uvkit.geometry.mesh import smoothstep
 from uvkit.geometry.sampling import resize
@@ -30,9 +30,14 @@ def ramp(values: Tensor, low: float, high: float) -> Tensor:
     return ((values - low) / (high - low)).clamp(0, 1)
 
 
+def box_blur(maps: Tensor, side: int) -> Tensor:
+    """The mean of the `side`² texels round each of maps (B, C, H, W). As a convolution, it is faster than pooling."""
+    kernel = maps.new_full((maps.shape[1], 1, side, side), side**-2)
+    return conv2d(pad(maps, [side // 2] * 4, "replicate"), kernel, groups=maps.shape[1])
+
+
 def high_pass(maps: Tensor) -> Tensor:
-    """Maps (B, C, H, W) less the mean of the 5x5 texels round each."""
-    return maps - avg_pool2d(maps, 5, 1, 2, count_include_pad=False)
+    return maps - box_blur(maps, 5)
 
 
 def noise(count: int, seed: int) -> Tensor:
@@ -74,8 +79,12 @@ def window_uv(uv: Tensor) -> Tensor:
 
 def paste(maps: np.ndarray, size: int = ATLAS_SIZE) -> np.ndarray:
     """An atlas (size, size, C) that holds a window (h, w, C), whose edges run on outwards. `size` divides by 32."""
-    top, bottom, left, right = (size * edge // ATLAS_SIZE for edge in (ROWS.start, ROWS.stop, COLUMNS.start, COLUMNS.stop))
+    top, bottom, left, right = (
+        size * edge // ATLAS_SIZE for edge in (ROWS.start, ROWS.stop, COLUMNS.start, COLUMNS.stop)
+    )
     shrinking = right - left < maps.shape[1]
-    inner = cv2.resize(maps, (right - left, bottom - top), interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_CUBIC)
+    inner = cv2.resize(
+        maps, (right - left, bottom - top), interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_CUBIC
+    )
     atlas = cv2.copyMakeBorder(inner, top, size - bottom, left, size - right, cv2.BORDER_REPLICATE)
     return atlas.reshape(size, size, -1)

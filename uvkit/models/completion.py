@@ -24,7 +24,8 @@ class CompletionModel(BaseModel):
     """A generator, its `losses` against the truth, its `adversaries`, and an `identity` loss, each by name.
 
     An adversary is a `discriminator` and its `loss`. `identity` is a `recogniser`, a `loss` and, if the recogniser is
-    not to see the whole batch, a number of `samples`. An entry that is None is left out.
+    not to see the whole batch, a number of `samples`. `adversarial_samples` limits the adversaries likewise. An
+    entry that is None is left out.
 
     Both sides of the game are scored on the same batch and step together. One backward pass then serves, and DDP,
     mixed precision and resuming work as they do for any model.
@@ -36,6 +37,7 @@ class CompletionModel(BaseModel):
         losses: dict[str, Config | None],
         adversaries: dict[str, Config | None] | None = None,
         identity: Config | None = None,
+        adversarial_samples: int | None = None,
         start: str | None = None,
     ) -> None:
         super().__init__()
@@ -47,6 +49,7 @@ class CompletionModel(BaseModel):
             if adversary:
                 self.discriminators[name] = build(registry.DISCRIMINATORS, adversary["discriminator"])
                 self.adversarial_losses[name] = build(registry.LOSSES, adversary["loss"])
+        self.adversarial_samples = adversarial_samples
         self.identity_config, self.centres = identity, dict[int, Tensor]()
         for network in (self.generator, self.discriminators):
             network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
@@ -82,16 +85,21 @@ class CompletionModel(BaseModel):
             losses["identity_loss"] = self._identity_loss(output, batch["person"])
         if self.discriminators:
             # Where the truth was never seen, both sides show the same thing, and nothing is learned.
-            real, fake = (torch.lerp(output.detach().float(), maps.float(), batch["known"]) for maps in (batch["truth"], output))
-            losses |= self._generator_phase(fake, batch["partial"])
-            losses |= self._discriminator_phase(real, fake.detach(), batch["partial"])
+            output, truth, known, partial = (
+                maps[: self.adversarial_samples].float()
+                for maps in (output, *map(batch.get, ("truth", "known", "partial")))
+            )
+            real, fake = (torch.lerp(output.detach(), maps, known) for maps in (truth, output))
+            losses |= self._generator_phase(fake, partial) | self._discriminator_phase(real, fake.detach(), partial)
         return losses
 
     def _generator_phase(self, fake: Tensor, partial: Tensor) -> dict[str, Tensor]:
         losses = {}
         for name, discriminator in self.discriminators.items():
             frozen = {key: value.detach() for key, value in discriminator.named_parameters()}
-            losses[f"{name}_loss"] = self.adversarial_losses[name](functional_call(discriminator, frozen, (fake, partial)))
+            losses[f"{name}_loss"] = self.adversarial_losses[name](
+                functional_call(discriminator, frozen, (fake, partial))
+            )
         return losses
 
     def _discriminator_phase(self, real: Tensor, fake: Tensor, partial: Tensor) -> dict[str, Tensor]:

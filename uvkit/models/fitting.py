@@ -24,7 +24,9 @@ class FittingModel(BaseModel):
 
     def restore(self, path: Path) -> None:
         landmarker = self.settings["landmarker"] | {"weights": path}
-        self.pipeline = ReconstructionPipeline.from_config(self.settings | {"landmarker": landmarker}, torch.device("cpu"))
+        self.pipeline = ReconstructionPipeline.from_config(
+            self.settings | {"landmarker": landmarker}, torch.device("cpu")
+        )
 
     def forward(self, photo: list[Photo], truth: list[Truth], mode: str = "predict") -> Any:  # type: ignore[override]
         return [{"fit": self._fit(one)} for one in photo]

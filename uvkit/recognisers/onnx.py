@@ -31,7 +31,10 @@ def _batch_norm(x: Tensor, scale: Tensor, bias: Tensor, mean: Tensor, variance: 
 
 
 def _clip(x: Tensor, low: Any = None, high: Any = None, **given: Any) -> Tensor:
-    low, high = given.get("min", -torch.inf) if low is None else low, given.get("max", torch.inf) if high is None else high
+    low, high = (
+        given.get("min", -torch.inf) if low is None else low,
+        given.get("max", torch.inf) if high is None else high,
+    )
     return functional.hardtanh(x, float(low), float(high))
 
 

@@ -61,7 +61,10 @@ def _registered(head: HeadModel, source: SourceModel, start: Placement) -> np.nd
     """The built-in vertices, in the shape of the model's mean."""
     mean, regions = head.mean.numpy(), head.regions
     skin = Surface(source.mean, source.triangles[source.parts[source.triangles[:, 0]] == Part.SKIN])
-    normals, outer = vertex_normals(mean, head.layout.triangles), (regions["skin"] > 0.5) & (regions["open_to_light"] > 0.5)
+    normals, outer = (
+        vertex_normals(mean, head.layout.triangles),
+        (regions["skin"] > 0.5) & (regions["open_to_light"] > 0.5),
+    )
     ids = np.union1d(face_vertices(head, 1500), np.flatnonzero(outer)[::5])
     ids = ids[np.linalg.norm(skin.closest(start(mean[ids]), normals[ids]).points - start(mean[ids]), axis=1) < 0.012]
     ids, basis = np.r_[ids, head.landmarks_68[36:]], head.identity_basis.numpy()

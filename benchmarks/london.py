@@ -1,0 +1,131 @@
+"""Score any program that writes uvkit's result folders on London, from its files. docs/results.md gives the method."""
+
+import argparse
+import tempfile
+from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+
+import cv2
+import numpy as np
+from likeness import Judge
+from PIL import Image
+from result_folders import Result, reconstructed
+from skimage.metrics import peak_signal_noise_ratio
+
+from uvkit.datasets import London
+from uvkit.evaluation.fit import landmark_error, summarise_errors
+from uvkit.geometry.mesh import smoothstep
+from uvkit.io.images import read_photo
+
+Results = Mapping[Path, Result]
+_TRANSFERS = {
+    "profile to the far three-quarter view": (("left_profile", "right_3quarter"), ("right_profile", "left_3quarter")),
+    "front to profile": (("front", "left_profile"), ("front", "right_profile")),
+}
+
+
+def _view(photo: Path) -> str:
+    return photo.stem.split("_")[-1]
+
+
+def hull_psnr(photo: Path, result: Result, texture: np.ndarray, skin_only: bool) -> float:
+    """Inside the landmarks' hull, where the mesh covers the photo. The skin leaves out eyes, mouth and 4 px of rim."""
+    pixels, marks = read_photo(photo).pixels, result.landmarks.round().astype(np.int32)
+    picture, covered = result.render(pixels.shape[:2], texture)
+    inside = cv2.fillConvexPoly(np.zeros(covered.shape, np.uint8), cv2.convexHull(marks), (1,)) * covered
+    if skin_only:
+        inside = cv2.fillPoly(
+            cv2.erode(inside, np.ones((9, 9), np.uint8)), [marks[36:42], marks[42:48], marks[60:]], (0,)
+        )
+    return peak_signal_noise_ratio(pixels[inside > 0], picture[inside > 0])
+
+
+def score_fit(results: Results, london: London) -> None:
+    fronts = [photo for photo in results if photo.stem == "neutral_front"]
+    print(
+        "frontal landmarks:", summarise_errors([landmark_error(results[p].landmarks, london.truth(p)) for p in fronts])
+    )
+    by_view = defaultdict(list)
+    for photo, result in results.items():
+        own = hull_psnr(photo, result, result.mesh.texture, skin_only=True)
+        by_view[_view(photo)].append((own, abs(result.record["pose_deg"]["yaw"])))
+    for view, rows in by_view.items():
+        skin, yaw = np.transpose(rows)
+        print(f"{view}: own skin {skin.mean():.1f} dB (worst {skin.min():.1f}); mean |yaw| {yaw.mean():.1f}")
+
+
+def score_transfers(results: Results) -> None:
+    for name, pairs in _TRANSFERS.items():
+        scores = [
+            hull_psnr(other, results[other], result.mesh.texture, skin_only=False)
+            for photo, result in results.items()
+            for source, target in pairs
+            if photo.stem.endswith(source) and (other := photo.with_stem(photo.stem.replace(source, target))) in results
+        ]
+        print(f"{name}: {np.mean(scores):.2f} dB")
+
+
+def score_likeness(results: Results, folder: Path) -> None:
+    judge, by_view = Judge({path.parent.name: path for path in folder.glob("*/neutral_front.webp")}), defaultdict(list)
+    for photo, result in results.items():
+        by_view[_view(photo)].append(judge(result.mesh, photo.parent.name))
+    for view, rows in by_view.items():
+        right, distance = np.transpose(rows)
+        print(f"likeness from {view}: {right.mean():.0%} of {len(rows)} first; distance {np.nanmean(distance):.3f}")
+
+
+def on_green(photo: Path) -> np.ndarray:
+    """The wall is whatever has the colour of the picture's margins at its height, and is joined to its top."""
+    pixels = read_photo(photo).pixels
+    lab = cv2.cvtColor(pixels / np.float32(255), cv2.COLOR_RGB2Lab)
+    height, width, _ = lab.shape
+    left, right = (
+        cv2.blur(lab[:, side], (1, 51))[np.arange(height).clip(0, height // 2)].mean(1)
+        for side in (np.s_[:30], np.s_[-30:])
+    )
+    wall = left[:, None] + (right - left)[:, None] * np.linspace(0, 1, width)[:, None]
+    alike = smoothstep(np.linalg.norm((lab - wall) * [0.6, 2, 2], axis=2), 14, 7)
+    patches = cv2.connectedComponents((alike > 0).view(np.uint8))[1]
+    alpha = (alike * np.isin(patches, patches[0]))[..., None]
+    return (pixels + alpha * (np.array([0, 255, 0]) - pixels)).astype(np.uint8)
+
+
+def score_green(command: str, options: str, photos: list[Path]) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        painted = [Path(scratch, f"{photo.parent.name}_{photo.stem}.bmp") for photo in photos]
+        for photo, copy in zip(photos, painted, strict=True):
+            Image.fromarray(on_green(photo)).save(copy)
+        by_view = defaultdict(list)
+        with reconstructed(command, painted, options) as results:
+            for photo, result in results.items():
+                red, green, blue = result.texture.astype(int).transpose(2, 0, 1)
+                by_view[_view(photo)].append(100 * (green > np.maximum(red, blue) + 20).mean())
+    for view, shares in by_view.items():
+        print(f"green texels, {view}: mean {np.mean(shares):.4f}%, worst {max(shares):.4f}%")
+
+
+def main() -> None:
+    measures = ["fit", "transfer", "likeness", "green"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="London's folder")
+    parser.add_argument("--split", default="test")
+    parser.add_argument("--measure", nargs="+", choices=measures, default=measures)
+    parser.add_argument("--command", default="uvkit", help="the program to score")
+    parser.add_argument("--options", default="", help="more options for it, such as '--completer mirror'")
+    given = parser.parse_args()
+    london = London(given.folder, given.split)
+    if given.measure != ["green"]:
+        with reconstructed(given.command, london.paths, given.options) as results:
+            if "fit" in given.measure:
+                score_fit(results, london)
+            if "transfer" in given.measure:
+                score_transfers(results)
+            if "likeness" in given.measure:
+                score_likeness(results, given.folder)
+    if "green" in given.measure:
+        score_green(given.command, given.options, list(london.paths))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,4 @@
+# Row (d): without the identity loss.
+_base_ = "ablation_e.py"
+
+model = dict(identity=None)

@@ -1,0 +1,2 @@
+# Row (e) of the paper's ablation: every part.
+_base_ = "uvgan_wilduv.py"
