@@ -14,7 +14,7 @@ ROOT = Path(__file__).parents[1]
 # Only the core dependencies may be imported, and nothing may open a connection.
 LAUNCH = """
 import socket, sys
-for name in ("albumentations", "matplotlib", "onnxruntime", "trimesh", "skimage", "huggingface_hub"):
+for name in ("albumentations", "matplotlib", "onnxruntime", "trimesh", "skimage", "huggingface_hub", "mmcv", "onnx"):
     sys.modules[name] = None
 socket.socket.connect = None
 import uvkit.cli

@@ -7,6 +7,7 @@ model = dict(
     type="landmarker",
     network=dict(size=size, depth=13, width=96),
     landmark_loss=dict(type="landmark"),
+    gap_loss=dict(type="gap", weight=1.5),
     mask_loss=dict(type="mask"),
     **shared,
 )
@@ -14,7 +15,7 @@ model = dict(
 train_dataloader = dict(num_workers=1, dataset=dict(type="head_crops", size=size, render_share=0.35, **shared))
 val_dataloader = dict(dataset=dict(type="head_crops", size=size, render_share=0.0, **shared))
 test_dataloader = val_dataloader
-train_cfg = dict(max_iters=11000)
+train_cfg = dict(max_iters=7500)
 
 card = dict(
     licence="See docs/model-cards.md",

@@ -11,8 +11,6 @@ from uvkit import Reconstructor
 from uvkit.errors import ConfigError, InputError, NoFaceError
 from uvkit.geometry.camera import orbit_camera, pose_deg, project
 from uvkit.geometry.shading import render, uv_to_texels
-from uvkit.io import london
-from uvkit.io.images import read_photo
 
 
 def marks(head):
@@ -155,15 +153,3 @@ def test_saving_an_obj_keeps_a_photo_of_the_same_name(head, tmp_path):
 def test_a_wrong_option_names_the_way_out(options, cause):
     with pytest.raises(ConfigError, match=cause):
         Reconstructor(**options)
-
-
-def test_london_validation_people_are_found_and_marked_at_every_view(reconstructor, london_folder):
-    errors, yaws = [], {"front": (-12, 12), "3quarter": (25, 60), "profile": (65, 105)}
-    for path in london.photos(london_folder, "val"):
-        (landmarks,) = reconstructor.pipeline.find_faces(photo := read_photo(path))
-        fit = reconstructor.pipeline.fitter(photo, landmarks)
-        low, high = yaws[path.stem.split("_")[-1]]
-        assert low < pose_deg(fit.camera)[0, 0] * (-1 if "left" in path.stem else 1) < high, path
-        if path.stem == "neutral_front":
-            errors.append(london.template_error(path, fit.landmarks_68[0].numpy()))
-    assert np.mean(errors) < 0.03

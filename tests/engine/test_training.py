@@ -8,6 +8,7 @@ import pytest
 import skimage.data
 import torch
 import yaml
+from safetensors.torch import load_file
 
 from uvkit.cli import main
 from uvkit.detectors import CentreDetector
@@ -15,6 +16,7 @@ from uvkit.geometry import crops
 from uvkit.geometry.camera import warp_camera
 from uvkit.io.configs import read_config
 from uvkit.io.records import write_record
+from uvkit.io.weights import SHIPPED
 from uvkit.landmarkers import DenseLandmarker
 from uvkit.registry import DATASETS
 
@@ -24,7 +26,7 @@ MODELS = [
     for metafile in yaml.safe_load((ROOT / "model-index.yml").read_text())["Import"]
     for model in yaml.safe_load((ROOT / metafile).read_text())["Models"]
 ]
-TRAINED = [model["Config"] for model in MODELS if "pipelines" not in model["Config"]]
+TRAINED = ["configs/detector/centre.py", "configs/landmarker/dense.py", "configs/landmarker/dense_round2.py"]
 
 
 @pytest.fixture(scope="module")
@@ -68,13 +70,26 @@ def run(command, config, data, work_dir, *extra):
 
 
 def test_the_model_index_names_files_that_exist():
-    assert len(TRAINED) == 2
+    configs = {path.relative_to(ROOT).as_posix() for path in ROOT.glob("configs/[!_]*/*.py")}
+    assert {model["Config"] for model in MODELS} == configs
     for model in MODELS:
         assert (ROOT / model["Config"]).is_file()
         assert (ROOT / model.get("Weights", ".")).exists()
 
 
-@pytest.mark.parametrize("config", TRAINED)
+def test_a_second_round_starts_from_the_first(data, tmp_path):
+    options = [
+        f"data_root={data}",
+        f"model.start={SHIPPED / 'landmarker.safetensors'}",
+        "train_dataloader.num_workers=0",
+    ]
+    options += ["train_dataloader.batch_size=2", "val_dataloader.dataset.length=2"]
+    assert main(["train", TRAINED[2], "--max-iters", "2", "--work-dir", str(tmp_path), "--cfg-options", *options]) == 0
+    before, after = (load_file(path) for path in (SHIPPED / "landmarker.safetensors", tmp_path / "weights.safetensors"))
+    assert 0 < (after["queries.weight"] - before["queries.weight"]).abs().max() < 0.002
+
+
+@pytest.mark.parametrize("config", TRAINED[:2])
 def test_each_config_trains_resumes_exactly_and_publishes_usable_weights(config, data, model, tmp_path):
     assert run("train", config, data, tmp_path, "--max-iters", 4) == 0
     straight = torch.load(tmp_path / "iter_4.pth", weights_only=True)["state_dict"]

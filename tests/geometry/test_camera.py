@@ -4,7 +4,7 @@ import pytest
 import torch
 from scipy.spatial.transform import Rotation
 
-from uvkit.geometry.camera import orbit_camera, pose_deg, project
+from uvkit.geometry.camera import orbit_camera, pose_deg, pose_group, project
 from uvkit.structures import Camera
 
 
@@ -32,3 +32,8 @@ def test_pose_does_not_depend_on_the_place_in_the_picture():
     pan = torch.from_numpy(Rotation.from_rotvec([0.2, -0.4, 0]).as_matrix()).float()
     for seen in (camera, Camera(camera.K, pan @ camera.R, camera.t @ pan.T)):
         torch.testing.assert_close(pose_deg(seen), poses, atol=0.01, rtol=0)
+
+
+def test_there_are_thirteen_pose_groups_of_fifteen_degrees():
+    assert [pose_group(yaw) for yaw in (-170, -83, -7.4, 7.6, 44, 90)] == [-90, -90, 0, 15, 45, 90]
+    assert len({pose_group(yaw) for yaw in range(-180, 180)}) == 13

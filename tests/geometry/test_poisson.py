@@ -3,7 +3,7 @@ import pytest
 import scipy.sparse
 from scipy.sparse.linalg import spsolve
 
-from uvkit.geometry.poisson import membrane
+from uvkit.geometry.poisson import integrate, membrane
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -20,3 +20,13 @@ def test_the_membrane_agrees_with_a_direct_solve(seed):
     field = membrane(np.where(hole, 99, values)[..., None], ~hole)[..., 0]
     np.testing.assert_allclose(field[~hole], values[~hole], atol=1e-6)
     assert np.abs(field.ravel() - truth).max() < 0.05
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_integration_agrees_with_least_squares(seed):
+    rng = np.random.default_rng(seed)
+    down, across, anchor = rng.normal(size=(6, 9, 1)), rng.normal(size=(7, 8, 1)), rng.normal(size=(7, 9, 1))
+    unit = np.eye(63).reshape(7, 9, 63)
+    rows = np.concatenate([part.reshape(-1, 63) for part in (np.diff(unit, axis=0), np.diff(unit, axis=1), unit / 3)])
+    truth = np.linalg.lstsq(rows, np.r_[down.ravel(), across.ravel(), anchor.ravel() / 3])[0]
+    np.testing.assert_allclose(integrate(down, across, anchor, 3).ravel(), truth, atol=1e-5)

@@ -36,7 +36,7 @@ def test_a_stored_network_computes_what_it_did_in_training(tmp_path):
     network, images = CentreNetwork(), torch.rand(4, 3, 64, 64)
     for _ in range(30):
         network(images)
-    network.save(tmp_path / "net.safetensors")
+    network.save(tmp_path / "net.safetensors", network.state_dict())
     torch.testing.assert_close(
         CentreNetwork.load(tmp_path / "net.safetensors")(images)[0], network.eval()(images)[0], atol=0.03, rtol=0
     )

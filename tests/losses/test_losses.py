@@ -3,7 +3,7 @@ import math
 import pytest
 import torch
 
-from uvkit.losses import DetectionLoss, LandmarkLoss, MaskLoss
+from uvkit.losses import AdversarialLoss, CentreLoss, DetailLoss, DetectionLoss, L1Loss, LandmarkLoss, MaskLoss, MSELoss
 
 
 def test_detection_loss_on_a_worked_case():
@@ -27,3 +27,23 @@ def test_mask_loss_agrees_with_cross_entropy():
     logits, truth = torch.randn(2, 2, 3, 4, 4, generator=torch.Generator().manual_seed(0))
     ours = MaskLoss(1)(logits, truth.softmax(1), torch.ones(2, 4, 4))["mask_loss"]
     torch.testing.assert_close(ours, torch.nn.functional.cross_entropy(logits, truth.softmax(1)))
+
+
+def test_pixel_losses_count_only_what_is_known():
+    output, known = torch.tensor([0.25, 1]).expand(1, 3, 1, 2), torch.tensor([[[[1.0, 0]]]])
+    assert L1Loss(3)(output, 0 * output, known).item() == pytest.approx(3 * 0.5)
+    assert MSELoss()(output, 0 * output, known).item() == pytest.approx(0.25)
+
+
+def test_the_detail_loss_prefers_other_grain_to_blur():
+    truth, other = 0.5 + 0.05 * torch.randn(2, 1, 1, 64, 64, generator=torch.Generator().manual_seed(0))
+    flat, known = torch.full_like(truth, 0.5), torch.ones_like(truth)
+    assert L1Loss()(flat, truth, known) < L1Loss()(other, truth, known)
+    assert DetailLoss()(flat, truth, known) > 5 * DetailLoss()(other, truth, known)
+
+
+def test_adversarial_and_centre_losses_on_worked_cases():
+    likely = torch.tensor([math.log(3)])  # three to one that it is real
+    assert AdversarialLoss(2)(likely).item() == pytest.approx(-2 * math.log(0.75))
+    assert AdversarialLoss(2).of_discriminator(likely, likely).item() == pytest.approx(-math.log(0.75 * 0.25) / 2)
+    assert CentreLoss()(torch.tensor([[3.0, 4], [1, 1]]), torch.tensor([[0.0, 0], [1, 1]])).item() == 12.5

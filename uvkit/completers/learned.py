@@ -40,7 +40,7 @@ class GeneratorCompleter(Completer):
         self.mirror = MirrorCompleter(head_model, renderer)
         self.generator = for_inference(read_generator(Path(weights), head_model.layout.id))
         self.inside = np.outer(*[_inward(window.SIZE, _EDGE_TEXELS)] * 2)[..., None]
-        # The correction dies away before the cut down the back of the head, and stops short of the eyes' and teeth's charts.
+        # The correction dies away before the cut down the back of the head, and leaves eyes and teeth alone.
         steps, rows = np.arange(window.ATLAS_SIZE, dtype=np.float32), self.mirror.skin_share * window.ATLAS_SIZE
         down = smoothstep(steps, 0, window.ROWS.start) * (steps < rows)
         self.reach = np.outer(down, _inward(window.ATLAS_SIZE, window.COLUMNS.start))[..., None]

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 import torch
 
+from uvkit.datasets.blinks import EYES, paint_shut
 from uvkit.datasets.scenery import log_uniform
 from uvkit.errors import InputError
 from uvkit.geometry import crops
@@ -21,10 +22,11 @@ from uvkit.structures import Camera
 
 _SPAN_M = (0.2, 0.37)  # what a crop covers: from the face alone to the whole head
 _SUPERSAMPLING = 1.5
+_BLINK_SHARE = 0.2
 _TURNED_COSINE, _TURNED_COPIES = 0.77, 3
 # Expressions that renders add, each as its share of renders and the targets that it moves.
 _EXPRESSIONS = (
-    (0.08, ("eyeBlinkLeft", "eyeBlinkRight")),
+    (0.12, ("eyeBlinkLeft", "eyeBlinkRight")),
     (0.06, ("eyeBlinkLeft",)),
     (0.06, ("eyeBlinkRight",)),
     (0.2, ("jawOpen",)),
@@ -100,13 +102,42 @@ class Photos(Source):
         self.groups[0] = self.groups[0] + _TURNED_COPIES * turned
         self.basis = torch.cat([head.identity_basis[:, ids], head.expression_basis[:, ids]])
 
+    def _shape(self, record: dict[str, np.ndarray]) -> torch.Tensor:
+        coefficients = torch.from_numpy(np.r_[record["identity"], record["expression"]])
+        return self.head.mean[self.ids] + torch.tensordot(coefficients, self.basis, 1)
+
+    def _points(self, record: dict[str, np.ndarray], camera: Camera) -> np.ndarray:
+        return project(self._shape(record)[None], camera)[0, :, :2].numpy()
+
+    def _blink(
+        self,
+        rng: np.random.Generator,
+        record: dict[str, np.ndarray],
+        camera: Camera,
+        opened: np.ndarray,
+        px_per_mm: float,
+    ) -> np.ndarray:
+        """Shut one eye or both in the record, and return its new points. An eye that is turned away needs no paint."""
+        names, turn = self.head.expression_names, -record["R"][2, 0]  # positive shows the person's left
+        chosen = list(EYES) if rng.random() < 0.5 or abs(turn) > 0.7 else [list(EYES)[rng.integers(2)]]
+        shape = self._shape(record)
+        for name in chosen:
+            lids, blink = shape[EYES[name], 1], self.head.expression_basis[names.index(name), self.ids[EYES[name]], 1]
+            record["expression"][names.index(name)] -= (lids[1:3] - lids[4:]).sum() / (blink[1:3] - blink[4:]).sum()
+        shut = self._points(record, camera)
+        for name in chosen:
+            if turn * (1 if name.endswith("Left") else -1) > -0.85:
+                colours = np.ascontiguousarray(record["picture"][..., :3])
+                record["picture"][..., :3] = paint_shut(rng, colours, opened[EYES[name]], shut[EYES[name]], px_per_mm)
+        return shut
+
     def __call__(self, rng: np.random.Generator, roll_deg: float, detail: bool) -> PosedHead:
         record = self.draw(rng)
         camera = Camera(*(torch.from_numpy(record[name])[None] for name in ("K", "R", "t")))
-        coefficients = torch.from_numpy(np.r_[record["identity"], record["expression"]])[None]
-        shape = self.head.mean[self.ids] + torch.tensordot(coefficients, self.basis, 1)
-        points = project(shape, camera)[0, :, :2].numpy()
         px_per_metre = record["K"][0, 0] / record["t"][2]
+        points = self._points(record, camera)
+        if rng.random() < _BLINK_SHARE:
+            points = self._blink(rng, record, camera, points, px_per_metre / 1000)
         affine = self.framing(rng, points, px_per_metre, roll_deg, detail)
         # A gentle warp makes each photo many slightly different faces.
         warp = cv2.resize(

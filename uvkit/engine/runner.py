@@ -68,7 +68,7 @@ def train(
 def test(
     path: Path, checkpoint: Path | None = None, work_dir: Path | None = None, options: dict[str, Any] | None = None
 ) -> dict[str, float]:
-    """The config's metrics for a checkpoint, or for a weights file. A model that loads its own weights needs neither."""
+    """The config's metrics for a checkpoint or a weights file. A model that loads its own weights needs neither."""
     config = _configure(path, work_dir, options)
     published = checkpoint is not None and checkpoint.suffix == ".safetensors"
     if config.get("train_dataloader") and checkpoint is None:

@@ -14,7 +14,7 @@ import torch
 from torch import Tensor
 
 from uvkit.geometry import crops
-from uvkit.geometry.posing import posed
+from uvkit.geometry.posing import LIDS, LIPS, posed
 from uvkit.interfaces import HeadModel
 from uvkit.structures import Camera, Fit
 from uvkit.structures.base import Batch
@@ -23,7 +23,6 @@ CAMERA = 7  # a step holds a turn (3), a shift (2), log scale and log distance, 
 _DISTANCE_RANGE_M = (0.25, 20.0)
 _RARE = ("mouthClose", "mouthLeft", "mouthRight")
 _LOCKED = 1e10
-_LIPS, _LIDS = ((61, 67), (62, 66), (63, 65)), ((37, 41), (38, 40), (43, 47), (44, 46))  # iBUG pairs, upper first
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,11 +116,11 @@ class Solver:
         names = head_model.expression_names
         self.split = CAMERA + len(names)
         self.basis = torch.cat([head_model.expression_basis, head_model.identity_basis]).permute(1, 2, 0).contiguous()
-        upper, lower = head_model.landmarks_68[torch.tensor(_LIPS + _LIDS).T]
+        upper, lower = head_model.landmarks_68[torch.tensor(LIPS + LIDS).T]
         self.mean_gaps = (head_model.mean[upper, 1] - head_model.mean[lower, 1]).double()
         self.gap_basis = (self.basis[upper, 1] - self.basis[lower, 1]).double()
         # Identity alone does not part the lips.
-        held = self.gap_basis[: len(_LIPS), len(names) :] / priors.contact_sigma_m
+        held = self.gap_basis[: len(LIPS), len(names) :] / priors.contact_sigma_m
         self.identity_precision = torch.eye(held.shape[1]) + held.T @ held
         unit = torch.eye(len(names), dtype=torch.float64)
         # Lips that part in a smile usually leave the teeth together, and a mouth is seldom pushed sideways.

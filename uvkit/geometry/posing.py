@@ -7,6 +7,8 @@ from uvkit.geometry.camera import project
 from uvkit.interfaces import HeadModel
 from uvkit.structures import Camera, Fit
 
+LIPS, LIDS = ((61, 67), (62, 66), (63, 65)), ((37, 41), (38, 40), (43, 47), (44, 46))  # iBUG pairs, upper first
+
 
 def posed(
     head: HeadModel, camera: Camera, identity: Tensor, expression: Tensor, confidence: Tensor | None = None

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from uvkit.geometry.posing import LIDS, LIPS
 from uvkit.registry import LOSSES
 
 
@@ -33,6 +34,22 @@ class LandmarkLoss(nn.Module):
             "uncertainty_loss": self.uncertainty_weight
             * (weight * (distance.detach() / miss_px + miss_px.log())).sum(),
         }
+
+
+@LOSSES.register_module(name="gap")
+class GapLoss(nn.Module):
+    """The error in how far the lids, and the lips, are apart. Among hundreds of points, a blink would hardly count."""
+
+    def __init__(self, weight: float = 1.0) -> None:
+        super().__init__()
+        self.weight = weight
+
+    def forward(self, points: Tensor, truth: Tensor, weight: Tensor) -> dict[str, Tensor]:
+        """Points (B, L, 2) begin with the 68 of iBUG, and `weight` is (B, L)."""
+        upper, lower = torch.tensor(LIPS + LIDS).T
+        miss, weight = points - truth, weight[:, upper] ** 2
+        errors = ((miss[:, upper] - miss[:, lower]).square().sum(2) + 0.01).sqrt()
+        return {"gap_loss": self.weight * (weight * errors).sum() / weight.sum().clamp(min=1)}
 
 
 @LOSSES.register_module(name="mask")

@@ -10,10 +10,13 @@ from torch import Tensor, nn
 from torch.func import functional_call
 
 from uvkit import registry
+from uvkit.errors import WeightsError
 from uvkit.geometry import window
+from uvkit.head_models import load_builtin
 from uvkit.io.generators import read_generator, write_generator
 from uvkit.pipelines.identity import WindowIdentity
 from uvkit.plugins import build
+from uvkit.renderers import CPURenderer
 from uvkit.structures import Observation
 
 Config = dict[str, Any]
@@ -41,8 +44,8 @@ class CompletionModel(BaseModel):
         start: str | None = None,
     ) -> None:
         super().__init__()
-        head, self.generator_config, self.start = build(registry.HEAD_MODELS, {"type": "builtin"}), generator, start
-        self.generator, self.layout_id = build(registry.GENERATORS, generator), head.layout.id
+        self.generator_config, self.start = generator, start
+        self.generator, self.layout_id = build(registry.GENERATORS, generator), load_builtin().layout.id
         self.losses = nn.ModuleDict({name: build(registry.LOSSES, loss) for name, loss in losses.items() if loss})
         self.discriminators, self.adversarial_losses = nn.ModuleDict(), nn.ModuleDict()
         for name, adversary in (adversaries or {}).items():
@@ -68,8 +71,14 @@ class CompletionModel(BaseModel):
     def prepare(self, dataset: Any) -> None:
         """Before training. The frozen recogniser stays out of the module tree, and so out of checkpoints and EMA."""
         if self.identity_config:
-            parts = [build(registry.HEAD_MODELS, {"type": "builtin"}), build(registry.RENDERERS, {"type": "cpu"})]
-            embed = WindowIdentity(*parts, build(registry.RECOGNISERS, self.identity_config["recogniser"]))  # type: ignore[call-arg]
+            try:
+                recogniser = build(registry.RECOGNISERS, self.identity_config["recogniser"])
+            except WeightsError as error:
+                raise WeightsError(
+                    f"{error}. Name the identity loss's network with --cfg-options "
+                    "model.identity.recogniser.weights=FILE, or go without by model.identity=None"
+                ) from error
+            embed = WindowIdentity(load_builtin(), CPURenderer(), recogniser)
             self.embed: Callable[[Tensor], Tensor] = embed.to(next(self.parameters()).device).__call__
             self.identity_loss = build(registry.LOSSES, self.identity_config["loss"]).__call__
             self.windows_of: Callable[[int], Tensor] = dataset.windows_of
@@ -131,8 +140,7 @@ class CompleterModel(BaseModel):
 
     def __init__(self, completer: Config) -> None:
         super().__init__()
-        head, renderer = build(registry.HEAD_MODELS, {"type": "builtin"}), build(registry.RENDERERS, {"type": "cpu"})
-        self.completer = build(registry.COMPLETERS, completer, head_model=head, renderer=renderer)
+        self.completer = build(registry.COMPLETERS, completer, head_model=load_builtin(), renderer=CPURenderer())
 
     def forward(self, observation: list[Observation], mode: str = "predict", **_: Any) -> Any:  # type: ignore[override]
         atlases = (self.completer(one, seed=0).texture[0].permute(1, 2, 0).numpy(force=True) for one in observation)

@@ -19,18 +19,20 @@ class LandmarkerModel(SupervisedModel):
         points: int,
         network: dict[str, Any],
         landmark_loss: dict[str, Any],
+        gap_loss: dict[str, Any],
         mask_loss: dict[str, Any],
         start: str | None = "imagenet",
     ) -> None:
         head = HEAD_MODELS.build(head_model)
         super().__init__(DenseNetwork(dense_vertices(head, points).tolist(), head.layout.id, **network), start)
-        self.landmark_loss, self.mask_loss = LOSSES.build(landmark_loss), LOSSES.build(mask_loss)
+        self.landmark_loss, self.gap_loss, self.mask_loss = map(LOSSES.build, (landmark_loss, gap_loss, mask_loss))
 
     def losses(self, outputs: Prediction, labels: dict[str, Tensor]) -> dict[str, Tensor]:
         return {
             **self.landmark_loss(
                 outputs.points, outputs.miss_px, outputs.attention, STRIDE, labels["points"], labels["point_weight"]
             ),
+            **self.gap_loss(outputs.points, labels["points"], labels["point_weight"]),
             **self.mask_loss(outputs.masks, labels["masks"], labels["mask_weight"]),
             "presence_loss": nn.functional.binary_cross_entropy_with_logits(outputs.presence, labels["present"]),
         }

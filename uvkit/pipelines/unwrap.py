@@ -82,7 +82,7 @@ class Unwrapper:
         self.lips_and_mouth = np.c_[regions["lips"] * regions["skin"], regions["teeth"] + regions["mouth"]]
         # Teeth and tongue are stand-ins, whose slant says nothing about how well the photo shows the real ones.
         self.least_facing = np.where(self.lips_and_mouth[:, 1] > 0.5, 0.5, -1)
-        # A fringe down to the brows, or hair from the temples back, is texture. Across the face or the throat it is in the way.
+        # A fringe, or hair from the temples back, is texture. Across the face or the throat it is in the way.
         x, y, z = head_model.mean.numpy().T
         brow = y[head_model.landmarks_68[19]]
         behind = smoothstep(

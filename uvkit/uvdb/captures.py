@@ -55,7 +55,7 @@ class Capture:
 
 
 def find_captures(folder: Path) -> list[Capture]:
-    """A subfolder is a person, and so is a loose file. Multi-PIE's pictures are known by their names, wherever they lie.
+    """A subfolder is a person, and so is a loose file. Multi-PIE's pictures are known by their names.
 
     The pictures beside a scan are taken for its textures.
     """
