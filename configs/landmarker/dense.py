@@ -7,7 +7,7 @@ model = dict(
     type="landmarker",
     network=dict(size=size, depth=13, width=96),
     landmark_loss=dict(type="landmark"),
-    gap_loss=dict(type="gap", weight=1.5),
+    gap_loss=dict(type="gap", weight=0.6),
     mask_loss=dict(type="mask"),
     **shared,
 )

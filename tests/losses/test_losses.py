@@ -3,7 +3,7 @@ import math
 import pytest
 import torch
 
-from uvkit.losses import AdversarialLoss, CentreLoss, DetailLoss, DetectionLoss, L1Loss, LandmarkLoss, MaskLoss, MSELoss
+from uvkit.losses import GapLoss, AdversarialLoss, CentreLoss, DetailLoss, DetectionLoss, L1Loss, LandmarkLoss, MaskLoss, MSELoss
 
 
 def test_detection_loss_on_a_worked_case():
@@ -47,3 +47,10 @@ def test_adversarial_and_centre_losses_on_worked_cases():
     assert AdversarialLoss(2)(likely).item() == pytest.approx(-2 * math.log(0.75))
     assert AdversarialLoss(2).of_discriminator(likely, likely).item() == pytest.approx(-math.log(0.75 * 0.25) / 2)
     assert CentreLoss()(torch.tensor([[3.0, 4], [1, 1]]), torch.tensor([[0.0, 0], [1, 1]])).item() == 12.5
+
+
+def test_the_gap_loss_sees_a_lid_move_and_not_the_head():
+    truth, weight = torch.zeros(1, 68, 2), torch.ones(1, 68)
+    points = truth + 5
+    points[0, 37, 1] += 7
+    assert GapLoss()(points, truth, weight)["gap_loss"].item() == pytest.approx((7 + 6 * 0.1) / 7, rel=1e-3)

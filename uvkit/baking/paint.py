@@ -28,9 +28,12 @@ def _eye(points: np.ndarray) -> np.ndarray:
     points = np.c_[np.abs(points[:, 0]), points[:, 1:]] * 1000
     offset = points - [*(points.min(0) + points.max(0))[:2] / 2, points[:, 2].max()]
     radius = np.linalg.norm(offset, axis=1)
-    iris = _mix((0.33, 0.23, 0.15), (0.16, 0.12, 0.1), smoothstep(radius, 3.8, 5.8))
+    iris = _mix((0.33, 0.23, 0.15), (0.16, 0.12, 0.1), smoothstep(radius, 4.6, 6.6))
     white = _mix((0.86, 0.83, 0.8), (0.78, 0.62, 0.58), smoothstep(radius, 10, 20))
-    return _mix(_mix((0.03, 0.03, 0.03), iris, smoothstep(radius, 1.6, 2.1)), white, smoothstep(radius, 5.6, 6.3))
+    eye = _mix(_mix((0.03, 0.03, 0.03), iris, smoothstep(radius, 1.6, 2.4)), white, smoothstep(radius, 6, 7.2))
+    # The material is unlit, so the shade of the corners and of the upper lid is painted on.
+    shade = (1 - 0.5 * smoothstep(radius, 8, 15)) * (1 - 0.5 * smoothstep(offset[:, 1], 0.5, 5))
+    return eye * shade[:, None]
 
 
 def _teeth(points: np.ndarray, part: Part) -> np.ndarray:

@@ -7,11 +7,13 @@ import numpy as np
 
 from uvkit.completers.mirror import MirrorCompleter
 from uvkit.geometry import window
+from uvkit.geometry.atlas import Atlas
 from uvkit.geometry.mesh import smoothstep
 from uvkit.geometry.poisson import membrane
 from uvkit.geometry.sampling import resize, shrink_weighted
 from uvkit.interfaces import Completer, HeadModel, Renderer
 from uvkit.io.generators import read_generator
+from uvkit.io.texture_model import read_texture_model
 from uvkit.io.weights import SHIPPED
 from uvkit.networks.stored import for_inference
 from uvkit.registry import COMPLETERS
@@ -19,6 +21,7 @@ from uvkit.structures import FullUV, Observation
 
 _COARSE = (64, 64)
 _EDGE_TEXELS = 14  # of the window, over which its detail gives way to what lies outside
+_HALF_RELIT = (0.9, 0.75, 0.62, 0.52, 0.44, 0.37, 0.3, 0.22, 0.1)  # visibilities, from the boldest choice to the least
 
 
 def _inward(side: int, width: float) -> np.ndarray:
@@ -31,43 +34,71 @@ class GeneratorCompleter(Completer):
 
     `mirror` gives a whole atlas at full size, and the generator's window corrects it. So seen texels keep the photo's
     own detail, and filled ones have their twins' detail, or grain, below the size of the window's texels.
+
+    Skin that the photo saw at a slant is dark, and would be a ring round the face from any other side. It takes the
+    generator's light, as far as the face still matches the photo to `fidelity_db`.
     """
 
     def __init__(
-        self, head_model: HeadModel, renderer: Renderer, weights: str | Path = SHIPPED / "uvgan.safetensors"
+        self,
+        head_model: HeadModel,
+        renderer: Renderer,
+        weights: str | Path = SHIPPED / "uvgan.safetensors",
+        fidelity_db: float = 35.0,
     ) -> None:
         super().__init__()
-        self.mirror = MirrorCompleter(head_model, renderer)
+        self.mirror, self.allowed_error = MirrorCompleter(head_model, renderer), 10 ** (-fidelity_db / 10)
         self.generator = for_inference(read_generator(Path(weights), head_model.layout.id))
+        self.eye_regression = read_texture_model().eyes.numpy()
         self.inside = np.outer(*[_inward(window.SIZE, _EDGE_TEXELS)] * 2)[..., None]
         # The correction dies away before the cut down the back of the head, and leaves eyes and teeth alone.
         steps, rows = np.arange(window.ATLAS_SIZE, dtype=np.float32), self.mirror.skin_share * window.ATLAS_SIZE
         down = smoothstep(steps, 0, window.ROWS.start) * (steps < rows)
         self.reach = np.outer(down, _inward(window.ATLAS_SIZE, window.COLUMNS.start))[..., None]
 
+        regions, mean = head_model.regions, head_model.mean.numpy()
+        face = regions["face"] * (1 - regions["neck"]) * (mean[:, 1] < mean[head_model.landmarks_68[19], 1])
+        spread = window.cut(Atlas(renderer, head_model.layout, window.SIZE).spread(np.c_[mean, face]))
+        self.face_area = np.linalg.norm(np.cross(*np.gradient(spread[..., :3], axis=(0, 1))), axis=2) * spread[..., 3]
+
     def forward(self, observation: Observation, *, seed: int) -> FullUV:
-        full, partial = self.mirror(observation, seed=seed), window.as_input(observation.partial)
-        device = next(self.generator.parameters()).device
+        partial, device = window.as_input(observation.partial), next(self.generator.parameters()).device
         generated = self.generator(partial.to(device), window.noise(len(partial), seed).to(device)).clamp(0, 1)
-        atlases, windows = (maps.permute(0, 2, 3, 1).numpy(force=True) for maps in (full.texture, generated))
-        for atlas, maps, visibility in zip(atlases, windows, partial[:, 3].numpy(), strict=True):
-            cv2.multiply(atlas, resize(self._gain(window.cut(atlas), maps, visibility), atlas.shape), atlas)
-            atlas.clip(0, 1, out=atlas)
+        windows, seen = (maps.permute(0, 2, 3, 1).numpy(force=True) for maps in (generated, partial))
+        eyes = [np.exp(window.cues(maps) @ self.eye_regression).reshape(2, 3) for maps in windows]
+        full = self.mirror.complete(observation.partial, seed, eyes)
+        for atlas, maps, shown in zip(full.texture.permute(0, 2, 3, 1).numpy(), windows, seen, strict=True):
+            gain = self._over_the_atlas(self._change(window.cut(atlas), maps, shown))
+            cv2.multiply(atlas, resize(gain, atlas.shape), atlas)
+            np.minimum(atlas, 1, out=atlas)
         return full
 
-    def _gain(self, mirrored: np.ndarray, generated: np.ndarray, visibility: np.ndarray) -> np.ndarray:
-        """What turns the mirrored atlas into the generated one, and leaves its well-seen texels as they are."""
+    def _change(self, mirrored: np.ndarray, generated: np.ndarray, partial: np.ndarray) -> np.ndarray:
+        """The logarithm of what turns the mirrored window into the generated one. Seen texels change only smoothly."""
         change = np.log((generated + window.BLACK / 3) / (mirrored + window.BLACK / 3))
-        kept = smoothstep(visibility, *window.KEPT)
-        # A generator may tint what it was shown, and has then tinted what it filled too.
-        change -= resize(membrane(*shrink_weighted(change, np.float32(1) * (kept == 1), _COARSE)), kept.shape)
-        change *= 1 - kept[..., None]
-        smooth = cv2.GaussianBlur(resize(change, _COARSE), (0, 0), 2)
-        outside = np.exp(window.paste(smooth) * self.reach)
-        inner = resize(outside[window.ROWS, window.COLUMNS], kept.shape)
-        inner += np.maximum(self.inside, kept[..., None]) * (np.exp(change) - inner)
-        outside[window.ROWS, window.COLUMNS] = window.paste(inner)[window.ROWS, window.COLUMNS]
-        return outside
+        visibility, kept = partial[..., 3], smoothstep(partial[..., 3], *window.KEPT)
+        light = membrane(*shrink_weighted(change, kept, _COARSE))
+        # Closed, so that a hole in the seen skin is lit like the skin round it.
+        slant = cv2.morphologyEx(resize(visibility, _COARSE), cv2.MORPH_CLOSE, np.ones((7, 7), np.uint8))
+        slant = cv2.GaussianBlur(slant, (0, 0), 1.2)[..., None]
+        detail = (change - resize(light, kept.shape)) * (1 - kept[..., None])
+
+        pixels, half = (visibility * self.face_area)[::2, ::2], np.s_[::2, ::2]
+        base, photo = mirrored[half] * np.exp(detail[half]), np.ascontiguousarray(partial[half][..., :3])
+        for limit in _HALF_RELIT:
+            taken = light / (1 + (slant / limit) ** 4)
+            errors = (base * resize(np.exp(taken), base.shape) - photo) ** 2
+            if (pixels.ravel() @ errors.reshape(-1, 3)).mean() <= self.allowed_error * pixels.sum():
+                break
+        return resize(taken, kept.shape) + detail
+
+    def _over_the_atlas(self, change: np.ndarray) -> np.ndarray:
+        """The window's change as a gain on the whole atlas."""
+        gain = np.exp(window.paste(cv2.GaussianBlur(resize(change, _COARSE), (0, 0), 2)) * self.reach)
+        inner = resize(gain[window.ROWS, window.COLUMNS], change.shape)
+        inner += self.inside * (np.exp(change) - inner)
+        gain[window.ROWS, window.COLUMNS] = window.paste(inner)[window.ROWS, window.COLUMNS]
+        return gain
 
 
 @COMPLETERS.register_module(name="context_encoder")

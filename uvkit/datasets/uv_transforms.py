@@ -49,7 +49,7 @@ class RandomView(BaseTransform):
         stack[VISIBILITY] = view.visibility
         if self.realistic:
             facing, lamp = (-view.normals[..., 2:]).clip(0, 1), rng.normal(0, rng.choice([0.05, 0.25]), 3)
-            light = np.exp(view.normals @ lamp[:, None] + lamp[2]) * (0.25 + 0.75 * facing) ** rng.uniform(0, 0.5)
+            light = np.exp(view.normals @ lamp[:, None] + lamp[2]) * (0.25 + 0.75 * facing) ** rng.uniform(0, 0.8)
             light = light * (1 + (1 - facing) ** 2 * rng.normal(0, 0.05, 3))  # the rim reflects the room
             stack[PARTIAL] = view.photograph(stack[TRUTH], light.astype(np.float32), rng.uniform(0.25, 0.5))
             # The masks cut the rim of a real photo unevenly.
@@ -81,29 +81,24 @@ class RandomOcclusion(BaseTransform):
 
 @TRANSFORMS.register_module()
 class MatchLight(BaseTransform):
-    """Relight the truth so that it continues the partial map, whose photo had a light of its own."""
+    """Give the truth the light that the photo has where it faces the camera.
+
+    Skin also darkens as it turns from the camera. A complete map does not, so a generator learns to undo that.
+    """
 
     def transform(self, results: Results) -> Results:
         stack = results["img"].copy()
-        kept = smoothstep(stack[VISIBILITY], *KEPT)
-        seen, cover = shrink_weighted(stack[PARTIAL], kept, (64, 64))
-        truth = resize(stack[TRUTH], (64, 64))
-        quality, known = (resize(stack[part], (64, 64)) for part in (VISIBILITY, KNOWN))
-        seen, truth = np.log(seen + BLACK), np.log(truth + BLACK)
-        gain = seen - truth
+        small = resize(stack, (32, 32))
+        seen, truth = np.log(small[PARTIAL] + BLACK), np.log(small[TRUTH] + BLACK)
+        gain, whole = seen - truth, resize(np.float32(1) * (stack[VISIBILITY] > KEPT[0]), (32, 32)) > 0.95
         # From a profile, nothing tells that the far side had another light, so the truth's is taken out.
         twin = seen[:, ::-1] - truth if abs(results["yaw_deg"]) > _PROFILE_DEG else gain[:, ::-1]
-        sure = smoothstep(cover, 0.8, 1) * smoothstep(quality, 0.45, 0.7) * (np.abs(gain).max(2) < 0.8)
-        borrowed = sure[:, ::-1] * (1 - sure) * known * (np.abs(twin - gain[:, ::-1]).max(2) < 0.7)
+        sure = whole * smoothstep(small[VISIBILITY], 0.7, 0.9) * (np.abs(gain).max(2) < 0.8)
+        borrowed = sure[:, ::-1] * (1 - sure) * small[KNOWN] * (np.abs(twin - gain[:, ::-1]).max(2) < 0.7)
         both = (gain * sure[..., None] + twin * borrowed[..., None]) / (sure + borrowed + 1e-6)[..., None]
-        broad, weight = shrink_weighted(both, sure + borrowed, (16, 16))
-        broad = resize(cv2.GaussianBlur(membrane(broad, weight), (0, 0), 0.8), (64, 64))
-        # Next to the seen texels it meets them exactly, and soon forgets their rim.
-        held = smoothstep(cover, 0.5, 1)
-        weight = held + 0.06 * (1 - held)
-        gain = broad + membrane((gain - broad).clip(-0.7, 0.7) * (held / weight)[..., None], weight)
-        relit = ((stack[TRUTH] + BLACK) * resize(np.exp(gain), kept.shape) - BLACK).clip(0, 1)
-        stack[TRUTH] = cv2.blendLinear(stack[PARTIAL], relit, kept, 1 - kept)
+        gain = cv2.GaussianBlur(membrane(*shrink_weighted(both, sure + borrowed, (8, 8))), (0, 0), 0.7)
+        gain = resize(np.exp(cv2.resize(gain, (32, 32), interpolation=cv2.INTER_CUBIC)), (SIZE, SIZE))
+        stack[TRUTH] = ((stack[TRUTH] + BLACK) * gain - BLACK).clip(0, 1)
         return results | {"img": stack}
 
 

@@ -28,7 +28,7 @@ class LandmarkFitter(Fitter):
         self,
         head_model: HeadModel,
         iterations: int = 6,
-        sigma_scale: float = 0.7,
+        sigma_scale: float = 1.3,
         priors: dict[str, float] | None = None,
     ) -> None:
         super().__init__()
@@ -49,4 +49,5 @@ class LandmarkFitter(Fitter):
     ) -> tuple[State, Targets]:
         """The solution, and all the targets that it rests on."""
         state = self.solver.start(targets, torch.tensor([_lens(photo) for photo in photos]))
+        state = self.solver.with_lid_gaps(state, targets)
         return self.solver.refine(state, targets, self.iterations, one_person), targets

@@ -82,7 +82,7 @@ class OutlineFitter(LandmarkFitter):
         head_model: HeadModel,
         renderer: Renderer,
         reach_m: float = 0.008,
-        sigma_m: float = 0.0007,
+        sigma_m: float = 0.0011,
         **landmark_fit: Any,
     ) -> None:
         super().__init__(head_model, **landmark_fit)

@@ -46,7 +46,7 @@ class GatedUNet(Generator):
     """A small U-Net that mixes a texel's own detail, its twin's, the mean face's and grain, and corrects the sum.
 
     It works on the logarithms of colours less the mean face's, so that every skin tone and light is the same problem.
-    Texels that were seen well come out unchanged.
+    Texels that were seen well are only relit, smoothly.
     """
 
     mean: Tensor
@@ -68,7 +68,7 @@ class GatedUNet(Generator):
         )
         self.narrow = nn.ModuleList(nn.Conv2d(coarse, fine, 1) for fine, coarse in pairwise(widths))
         self.decoder = nn.ModuleList(_block(width, width) for width in widths[:-1])
-        self.head = nn.Conv2d(widths[0], 11, 1)
+        self.head = nn.Conv2d(widths[0], 14, 1)
         for parameter in self.head.parameters():
             nn.init.zeros_(parameter)
 
@@ -99,12 +99,12 @@ class GatedUNet(Generator):
         for narrow, layer, skip in reversed(list(zip(self.narrow, self.decoder, skips, strict=False))):
             x = layer(_grown(narrow(x), 2) + skip)
 
-        shift, gates, fine = self.head(x).float().contiguous().split([3, 4, 4], 1)
+        relight, shift, gates, fine = self.head(x).float().contiguous().split([3, 3, 4, 4], 1)
         mine, twins, usual, grain = (interpolate(gate, scale_factor=2) for gate in gates.split(1, 1))
         mine = (2 * mine + 1).sigmoid()
         twins = 1.2 * (2 * twins + 1.5).sigmoid() * (1 - mine * trust)
         shading = 0.1 * pixel_shuffle(fine, 2) + 0.05 * (grain + 0.2) * _softened(noise[:, :1])
         shading = shading + usual * high_pass(self.mean.mean(1, keepdim=True))
-        filled = self.mean + smooth + _grown(0.3 * shift, 2) + mine * own + twins * own.flip(3) + shading
-        filled = filled.clamp(max=0.2).exp() - BLACK
-        return torch.lerp(filled, colours, ramp(visibility, *KEPT))
+        filled = smooth + _grown(0.3 * shift, 2) + mine * own + twins * own.flip(3) + shading
+        relit = torch.lerp(filled, logs, ramp(visibility, *KEPT)) + _grown(_softened(avg_pool2d(0.5 * relight, 2)), 4)
+        return (self.mean + relit).clamp(max=0.2).exp() - BLACK

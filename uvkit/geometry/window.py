@@ -14,6 +14,7 @@ SIZE = 256
 ATLAS_SIZE = 512  # an atlas of this size has the window on whole texels:
 ROWS, COLUMNS = slice(48, 400), slice(32, 480)
 FACE_CENTRE = np.s_[..., 80:208, 64:192]  # the 128² of the window round the nose
+_CUES = np.s_[128:150, 160:185], np.s_[72:82, 148:176]
 SEEN = 0.1  # a texel of lower visibility says nothing
 KEPT = (0.2, 0.4)  # between these visibilities a texel goes from a hint for the generator to a part of the result
 _KNOWN = (0.25, 0.45)  # and between these, a texel of a complete map becomes a truth to learn from
@@ -69,6 +70,12 @@ def cut_truth(texture: np.ndarray, visibility: np.ndarray) -> np.ndarray:
     """The window (256, 256, 4) of a stored 8-bit map in floats: its colours, and how surely each was really seen."""
     colours, quality = (cut(layer) / np.float32(255) for layer in (texture, visibility))
     return np.dstack([colours, smoothstep(quality, *_KNOWN)])
+
+
+def cues(window: np.ndarray) -> np.ndarray:
+    """1, and then the logarithms of the colours of the cheeks and of the brows of a window (256, 256, 3)."""
+    both = (window + window[:, ::-1]) / 2
+    return np.r_[1, *(np.log(both[patch].mean((0, 1)) + BLACK) + 1 for patch in _CUES)].astype(np.float32)
 
 
 def window_uv(uv: Tensor) -> Tensor:

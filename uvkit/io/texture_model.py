@@ -10,7 +10,7 @@ _KIND = "texture model"
 
 
 def write_texture_model(path: Path, model: TextureModel, maps: int) -> None:
-    tensors = {name: getattr(model, name).half() for name in ("mean", "basis", "residual")}
+    tensors = {name: getattr(model, name).half() for name in ("mean", "basis", "residual", "eyes")}
     write_tensors(path, _KIND, tensors, {"layout_id": model.layout_id, "maps": maps})
 
 

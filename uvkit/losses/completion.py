@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import avg_pool2d, softplus
 
-from uvkit.geometry.window import high_pass
+from uvkit.geometry.window import high_pass, ramp
 from uvkit.registry import LOSSES
 
 
@@ -20,9 +20,15 @@ class _Weighted(nn.Module):
 
 @LOSSES.register_module(name="l1")
 class L1Loss(_Weighted):
-    """Mean absolute error, with colours in [-1, 1] as in the papers."""
+    """Mean absolute error, with colours in [-1, 1] as in the papers. The corners of hair and neck count for `rim`."""
+
+    def __init__(self, weight: float = 1.0, rim: float = 1.0) -> None:
+        super().__init__(weight)
+        self.rim = rim
 
     def forward(self, output: Tensor, truth: Tensor, known: Tensor) -> Tensor:
+        y, x = (torch.linspace(-1, 1, side, device=known.device) for side in known.shape[2:])
+        known = known * (1 + (self.rim - 1) * ramp(torch.hypot(y[:, None], x), 0.6, 0.95))
         return self.weight * 2 * _mean((output - truth).abs(), known)
 
 

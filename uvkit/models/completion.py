@@ -86,9 +86,12 @@ class CompletionModel(BaseModel):
     def forward(self, mode: str = "tensor", **batch: Any) -> Any:  # type: ignore[override]
         if mode == "predict":
             return self._predict(**batch)
-        output = self.generator(batch["partial"], batch["noise"])
         if mode == "tensor":
-            return output
+            return self.generator(batch["partial"], batch["noise"])
+        # The losses that see only a few samples get those with the most of the face to make up.
+        order = (batch["partial"][:, 3:][window.FACE_CENTRE] > window.KEPT[0]).sum((1, 2, 3)).argsort(stable=True)
+        batch = {name: values[order] for name, values in batch.items()}
+        output = self.generator(batch["partial"], batch["noise"])
         losses = {f"{name}_loss": loss(output, batch["truth"], batch["known"]) for name, loss in self.losses.items()}
         if self.identity_config:
             losses["identity_loss"] = self._identity_loss(output, batch["person"])

@@ -37,6 +37,7 @@ class TextureModel(Structure):
     mean: Annotated[Tensor, "3 S S"]
     basis: Annotated[Tensor, "K 3 R R"]  # one standard deviation each, and coarser than the mean
     residual: Annotated[Tensor, "1 R R"]  # the standard deviation of what the basis leaves
+    eyes: Annotated[Tensor, "N 6"]  # from `uvkit.geometry.window.cues` to the logarithms of the eyes' gains
     layout_id: str
 
 

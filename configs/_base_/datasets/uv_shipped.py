@@ -11,7 +11,7 @@ colours = [
 finish = [dict(type="Recolour", augment=colours), flip]
 occlusion = dict(type="RandomApply", transforms=[dict(type="RandomOcclusion")], prob=0.2)
 viewed = []
-for yaw_deg in ((0, 100), (35, 100)):
+for yaw_deg in ((0, 100), (45, 100)):
     views = [
         [dict(type="RandomView", yaw_deg=yaw_deg), occlusion, match_light],
         [dict(type="RandomView", yaw_deg=yaw_deg, realistic=False)],

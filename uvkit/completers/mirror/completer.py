@@ -1,5 +1,6 @@
 """Symmetry and gradient-domain blending."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -13,7 +14,7 @@ from uvkit.geometry.mesh import smoothstep
 from uvkit.geometry.sampling import resize
 from uvkit.interfaces import Completer, HeadModel, Renderer
 from uvkit.registry import COMPLETERS
-from uvkit.structures import FullUV, Observation
+from uvkit.structures import FullUV, Observation, PartialUV
 
 _COARSE_SIZE = 256  # smooth fields are solved at this size of atlas, whatever the texture's
 
@@ -39,7 +40,10 @@ class MirrorCompleter(Completer):
         self.interior = lru_cache(1)(lambda shape: Interior(head_model, renderer, shape))
 
     def forward(self, observation: Observation, *, seed: int) -> FullUV:
-        partial = observation.partial
+        return self.complete(observation.partial, seed, [None] * len(observation))
+
+    def complete(self, partial: PartialUV, seed: int, likely_eyes: Sequence[np.ndarray | None]) -> FullUV:
+        """`likely_eyes` are, for each face, the colours of eyes that the photo may not show."""
         if partial.layout_id != self.layout_id:
             raise ConfigError(f"the map is in UV layout {partial.layout_id}, and the completer in {self.layout_id}")
         textures, visibilities = (
@@ -55,7 +59,7 @@ class MirrorCompleter(Completer):
                 hair = partial.hair[i, 0, :rows].numpy(force=True)
             skin_colour = complete_skin(texture[:rows], visibility[:rows], hair, self.regions, seed, full[i, :rows])
             full[i, rows:] = self.interior(visibility[rows:].shape).complete(
-                texture[rows:], visibility[rows:], skin_colour
+                texture[rows:], visibility[rows:], skin_colour, likely_eyes[i]
             )
         # An OBJ's texture repeats, so the crown is filtered together with the bottom margin.
         full[:, -max(1, full.shape[1] // 512) :] = full[:, :1]
