@@ -1,4 +1,7 @@
 Import:
+  - configs/context_encoder/metafile.yml
   - configs/detector/metafile.yml
+  - configs/fitting/metafile.yml
   - configs/landmarker/metafile.yml
   - configs/pipelines/metafile.yml
+  - configs/uvgan/metafile.yml

@@ -5,6 +5,9 @@ Models:
   - Name: dense
     In Collection: Dense landmarks
     Config: configs/landmarker/dense.py
+  - Name: dense_round2
+    In Collection: Dense landmarks
+    Config: configs/landmarker/dense_round2.py
     Weights: uvkit/weights/landmarker.safetensors
     Metadata:
-      Training Resources: 2 CPU cores
+      Training Resources: 1 CPU core

@@ -1,0 +1,15 @@
+Collections:
+  - Name: Context Encoder
+    README: configs/context_encoder/README.md
+    Paper:
+      Title: "Context Encoders: Feature Learning by Inpainting"
+Models:
+  - Name: context_encoder_default
+    In Collection: Context Encoder
+    Config: configs/context_encoder/context_encoder_default.py
+    Weights: uvkit/weights/context_encoder.safetensors
+    Metadata:
+      Training Resources: 1 CPU core
+  - Name: context_encoder_wilduv
+    In Collection: Context Encoder
+    Config: configs/context_encoder/context_encoder_wilduv.py

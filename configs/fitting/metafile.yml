@@ -1,0 +1,16 @@
+Collections:
+  - Name: Fitting
+    README: configs/fitting/README.md
+Models:
+  - Name: aflw2000
+    In Collection: Fitting
+    Config: configs/fitting/aflw2000.py
+  - Name: cfp
+    In Collection: Fitting
+    Config: configs/fitting/cfp.py
+  - Name: london
+    In Collection: Fitting
+    Config: configs/fitting/london.py
+  - Name: scan
+    In Collection: Fitting
+    Config: configs/fitting/scan.py
