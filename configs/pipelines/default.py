@@ -4,7 +4,7 @@ renderer = dict(type="cpu")
 detector = dict(type="centre")
 landmarker = dict(type="dense")
 fitter = dict(type="outline")
-completer = dict(type="mirror")
+completer = dict(type="uvgan")
 
 texture_size = 1024
 min_face_px = 32  # from forehead to chin; a smaller face is refused

@@ -3,7 +3,17 @@ import math
 import pytest
 import torch
 
-from uvkit.losses import GapLoss, AdversarialLoss, CentreLoss, DetailLoss, DetectionLoss, L1Loss, LandmarkLoss, MaskLoss, MSELoss
+from uvkit.losses import (
+    GapLoss,
+    AdversarialLoss,
+    CentreLoss,
+    DetailLoss,
+    DetectionLoss,
+    L1Loss,
+    LandmarkLoss,
+    MaskLoss,
+    MSELoss,
+)
 
 
 def test_detection_loss_on_a_worked_case():

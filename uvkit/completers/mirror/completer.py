@@ -21,11 +21,14 @@ _COARSE_SIZE = 256  # smooth fields are solved at this size of atlas, whatever t
 
 @COMPLETERS.register_module(name="mirror")
 class MirrorCompleter(Completer):
-    """Keeps what was seen, mirrors it onto the other side, and carries skin and hair smoothly over the rest."""
+    """Keeps what was seen, mirrors it onto the other side, and carries skin and hair smoothly over the rest.
 
-    def __init__(self, head_model: HeadModel, renderer: Renderer) -> None:
+    `relight_rim` gives skin that was seen at a glancing angle the colour of the skin inside it.
+    """
+
+    def __init__(self, head_model: HeadModel, renderer: Renderer, relight_rim: bool = True) -> None:
         super().__init__()
-        self.layout_id = head_model.layout.id
+        self.layout_id, self.relight_rim = head_model.layout.id, relight_rim
         self.skin_share = 1 - len(head_model.interior) / head_model.interior.shape[1]
         atlas = Atlas(renderer, head_model.layout, _COARSE_SIZE)
         rows = round(self.skin_share * _COARSE_SIZE)
@@ -57,7 +60,9 @@ class MirrorCompleter(Completer):
                 hair = resize(self.regions["scalp"], visibility[:rows].shape)
             else:
                 hair = partial.hair[i, 0, :rows].numpy(force=True)
-            skin_colour = complete_skin(texture[:rows], visibility[:rows], hair, self.regions, seed, full[i, :rows])
+            skin_colour = complete_skin(
+                texture[:rows], visibility[:rows], hair, self.regions, seed, self.relight_rim, full[i, :rows]
+            )
             full[i, rows:] = self.interior(visibility[rows:].shape).complete(
                 texture[rows:], visibility[rows:], skin_colour, likely_eyes[i]
             )

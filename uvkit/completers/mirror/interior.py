@@ -52,7 +52,11 @@ class Interior:
         return None if any(gain is None for gain in gains) else np.array(gains)
 
     def complete(
-        self, texture: np.ndarray, visibility: np.ndarray, skin_colour: np.ndarray, likely_eyes: np.ndarray | None = None
+        self,
+        texture: np.ndarray,
+        visibility: np.ndarray,
+        skin_colour: np.ndarray,
+        likely_eyes: np.ndarray | None = None,
     ) -> np.ndarray:
         """`likely_eyes` stand in for `eye_colours` that the photo does not show."""
         eyes = self.eye_colours(texture, visibility)

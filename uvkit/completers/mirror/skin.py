@@ -105,6 +105,7 @@ def complete_skin(
     hair: np.ndarray,
     regions: dict[str, np.ndarray],
     seed: int,
+    relight_rim: bool,
     out: np.ndarray,
 ) -> np.ndarray:
     """Fill `out` (H, W, 3), and return the typical skin colour. `regions` are coarse maps of the chart."""
@@ -119,8 +120,9 @@ def complete_skin(
     soft -= 0.08 * (1 - regions["middle"])  # a streaked cheek is worse than a plain one; a streaked lip is not
     known = smoothstep(np.minimum(quality, soft), _KEPT[0], _KEPT[1]) * smoothstep(cover, 0.5, 1)
 
-    lift = _rim_lift(colours, quality, cover * smoothstep(hair[..., 0], 0.6, 0.3) * ~sharp)
-    texture, colours = texture * resize(lift, visibility.shape), colours * lift
+    if relight_rim:
+        lift = _rim_lift(colours, quality, cover * smoothstep(hair[..., 0], 0.6, 0.3) * ~sharp)
+        texture, colours = texture * resize(lift, visibility.shape), colours * lift
 
     # The twin's gradients with this side's light: a membrane over the ratio of the two, where both show the same thing.
     logs = np.log(colours + _BLACK)
