@@ -1,6 +1,7 @@
 """Score any program that writes uvkit's result folders on London, from its files. docs/results.md gives the method."""
 
 import argparse
+import csv
 import tempfile
 from collections import defaultdict
 from collections.abc import Mapping
@@ -11,12 +12,16 @@ import numpy as np
 from likeness import Judge
 from PIL import Image
 from result_folders import Result, reconstructed
+from skimage.color import rgb2lab
 from skimage.metrics import peak_signal_noise_ratio
 
 from uvkit.datasets import London
 from uvkit.evaluation.fit import landmark_error, summarise_errors
+from uvkit.geometry.atlas import Atlas
 from uvkit.geometry.mesh import smoothstep
+from uvkit.head_models import load_builtin
 from uvkit.io.images import read_photo
+from uvkit.renderers import CPURenderer
 
 Results = Mapping[Path, Result]
 _TRANSFERS = {
@@ -75,6 +80,29 @@ def score_likeness(results: Results, folder: Path) -> None:
         print(f"likeness from {view}: {right.mean():.0%} of {len(rows)} first; distance {np.nanmean(distance):.3f}")
 
 
+def score_tone(results: Results, folder: Path) -> None:
+    """Needs `visibility.png` and uvkit's atlas."""
+    head = load_builtin()
+    regions = head.regions
+    bare = (
+        regions["face"] * (1 - regions["scalp"]) * (1 - regions["lids"]) * (1 - regions["lips"]) * (1 - regions["ears"])
+    )
+    skin, near = Atlas(CPURenderer(), head.layout, 1024).spread(bare) > 0.9, np.ones((19, 19), np.uint8)
+    with (folder / "people.csv").open(encoding="utf-8-sig") as file:
+        groups, by_group = {row["id"]: row["ethnicity"] for row in csv.DictReader(file)}, defaultdict(list)
+    for photo, result in results.items():
+        lab, visibility = rgb2lab(result.texture), read_photo(result.folder / "visibility.png").pixels[..., 0]
+        seen, filled = skin & (visibility > 50), skin & (visibility == 0)
+        sides = (
+            lab[one & (cv2.dilate(other.view(np.uint8), near) > 0)] for one, other in ((seen, filled), (filled, seen))
+        )
+        by_group[groups[photo.parent.name]].append(np.linalg.norm(np.subtract(*(side.mean(0) for side in sides))))
+    for group, steps in by_group.items():
+        print(
+            f"filled against seen skin, {group}: mean {np.nanmean(steps):.1f} Lab units, worst {np.nanmax(steps):.1f}"
+        )
+
+
 def on_green(photo: Path) -> np.ndarray:
     """The wall is whatever has the colour of the picture's margins at its height, and is joined to its top."""
     pixels = read_photo(photo).pixels
@@ -106,7 +134,7 @@ def score_green(command: str, options: str, photos: list[Path]) -> None:
 
 
 def main() -> None:
-    measures = ["fit", "transfer", "likeness", "green"]
+    measures = ["fit", "transfer", "likeness", "tone", "green"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="London's folder")
     parser.add_argument("--split", default="test")
@@ -123,6 +151,8 @@ def main() -> None:
                 score_transfers(results)
             if "likeness" in given.measure:
                 score_likeness(results, given.folder)
+            if "tone" in given.measure:
+                score_tone(results, given.folder)
     if "green" in given.measure:
         score_green(given.command, given.options, list(london.paths))
 

@@ -27,6 +27,7 @@ def test_baking_gives_the_shipped_head(tmp_path, model, anny_wheel, teachers_fol
     spreads = [head.identity_basis.square().sum(0).sqrt() for head in (baked, model)]  # components have no fixed sign
     torch.testing.assert_close(*spreads, atol=1e-4, rtol=0)
     np.testing.assert_array_equal(baked.layout.triangles, model.layout.triangles)
+    assert torch.equal(baked.landmarks_68, model.landmarks_68)
     assert np.abs(baked.layout.uv - model.layout.uv).mean() < 0.002
 
 

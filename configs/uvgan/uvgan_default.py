@@ -14,7 +14,7 @@ model = dict(
         centre=dict(discriminator=dict(width=12), loss=dict(weight=0.006)),
     ),
     adversarial_samples=2,
-    identity=dict(recogniser=dict(size=128), loss=dict(weight=0.05), samples=1),
+    identity=dict(recogniser=dict(size=160), loss=dict(weight=0.1), samples=1),
 )
 
 optim_wrapper = dict(

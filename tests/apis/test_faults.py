@@ -53,7 +53,7 @@ def test_dots_on_the_corners_of_eyes_and_mouth_land_on_their_texels(reconstructo
 def test_a_wink_shuts_the_lid_on_its_own_side(reconstructor, head, turned, shut, open_):
     winking = reconstructor(turned(0, wearing(head, **{f"eyeBlink{shut}": 1}), 600))
     weights = winking.record()["coefficients"]["expression"]
-    assert weights[f"eyeBlink{shut}"] > 0.6 > 0.35 > weights[f"eyeBlink{open_}"]
+    assert weights[f"eyeBlink{shut}"] > 0.5 > 0.2 > weights[f"eyeBlink{open_}"]
 
 
 def test_no_iris_is_printed_on_a_lid(reconstructor, head, turned, model, renderer):

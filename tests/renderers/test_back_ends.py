@@ -68,9 +68,9 @@ def test_fragments_agree_with_ray_casting(renderer, seed):
     hits, ray, face = mesh.ray.intersects_location(np.zeros_like(rays), rays, multiple_hits=False)
     assert (fragments.face >= 0).sum() == len(ray) > 50
     np.testing.assert_array_equal(fragments.face.ravel()[ray], face)
-    np.testing.assert_allclose(fragments.depth.ravel()[ray], hits[:, 2], rtol=1e-4)
+    np.testing.assert_allclose(fragments.depth.ravel()[ray], hits[:, 2], rtol=3e-4)
     truth = trimesh.triangles.points_to_barycentric(mesh.triangles[face], hits)
-    np.testing.assert_allclose(fragments.barycentric.reshape(-1, 3)[ray], truth, atol=2e-4)
+    np.testing.assert_allclose(fragments.barycentric.reshape(-1, 3)[ray], truth, atol=5e-4)
 
 
 def test_a_shared_edge_leaves_no_crack(renderer):

@@ -9,7 +9,8 @@ import torch
 
 _MOST_WORKERS = 4  # each holds photos in memory, and more would only wait for the interpreter's lock
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 def on_each_core(

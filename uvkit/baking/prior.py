@@ -110,8 +110,11 @@ class Registration:
         """Vertex ids: ICT-FaceKit's jaw, brows and nose, and our own eyelids and lips."""
         mean, mirror = self.fine_mean, self.surface.mirror
         wanted = self.ict.vertices[self.ict_landmarks]
-        # ICT-FaceKit marks the front of the chin; in photos people mark its lower edge.
-        wanted[:17] += np.exp(-(((np.arange(17) - 8) / 3.5) ** 2))[:, None] * [0, -0.003, -0.004]
+        # ICT-FaceKit marks the front of the jaw, and people mark its lower edge. They mark the tip of the chin at its
+        # lower edge from the front and at its front from the side, so that point goes between the two.
+        lowering = np.exp(-(((np.arange(17) - 8) / 3.5) ** 2))
+        lowering[8] = 0.35
+        wanted[:17] += lowering[:, None] * [0, -0.003, -0.004]
         ids = []
         for i, twin in enumerate(_IBUG_MIRROR):
             allowed = self.surface.member(Part.SKIN) & ((mirror == np.arange(len(mean))) == (i == twin))

@@ -19,7 +19,7 @@ def paint_shut(
 ) -> np.ndarray:
     """8-bit RGB with a lid over one eye, given the eye's six points before and after."""
     down = opened[4:].mean(0) - opened[1:3].mean(0)
-    down *= px_per_mm / max(np.linalg.norm(down), 1e-3)
+    down *= px_per_mm / (np.linalg.norm(down) + 1e-3)
     around = np.r_[opened[1:3] - 4.5 * down, opened[4:] + 5 * down]
     tone = np.median(sample(picture, around), 0) * rng.uniform(0.8, 1.15)
     cover = opened + np.array([0, -1, -1, 0, 0.3, 0.3])[:, None] * down

@@ -52,7 +52,8 @@ def hat(rng: np.random.Generator, head: PosedHead, scenery: Scenery) -> Layer:
         centre = head.points[27] - down * rng.uniform(0.15, 0.4) + forward * rng.uniform(-0.2, 0.4)
         axes = np.linalg.norm(down) * rng.uniform([1.3, 0.15], [2.2, 0.45])
         tilt_deg = np.degrees(np.arctan2(-down[0], down[1])) + rng.normal(0, 8)
-        alpha = np.maximum(alpha, cv2.blur(cv2.ellipse(np.zeros_like(alpha), (centre, axes, tilt_deg), 1, -1), (2, 2)))
+        peak = cv2.ellipse(np.zeros_like(alpha), (centre.tolist(), axes.tolist(), tilt_deg), 1, -1)
+        alpha = np.maximum(alpha, cv2.blur(peak, (2, 2)))
     return _cloth(rng, scenery, len(alpha)), alpha
 
 

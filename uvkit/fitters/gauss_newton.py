@@ -92,7 +92,7 @@ class Priors:
     shut_m: float = 0.0017  # lips or lids that are closer than this, or overlap, are taken to touch
     contact_sigma_m: float = 0.0003
     lid_gap_sigma_m: float = 0.0006
-    blink_m: tuple[float, float] = (0.005, 0.0015)  # between these gaps, narrow eyes become shut ones
+    narrow_m: float = 0.005  # lids that are closer than this are blinking, not narrow
     distance_m: float = 1.3
     log_distance_sigma: float = 0.4
     log_focal_sigma: float = 0.15  # about a focal length that the photo states
@@ -208,7 +208,7 @@ class Solver:
         """
         basis = self.basis[targets.vertex_ids].double()
         expression = slice(CAMERA, self.split)
-        expected, (narrow, shut) = torch.zeros_like(state.expression), self.priors.blink_m
+        expected, narrow, shut = torch.zeros_like(state.expression), self.priors.narrow_m, self.priors.shut_m
         blinks = (narrow - state.lid_gaps.unflatten(1, (2, 2)).mean(2)) / (narrow - shut)
         expected[:, self.blinks] = blinks.nan_to_num().clamp(0, 1)
         cost = self.expression_cost * (1 - expected)

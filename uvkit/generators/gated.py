@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import avg_pool2d, interpolate, pixel_shuffle
 
-from uvkit.geometry.window import BLACK, KEPT, SEEN, SIZE, box_blur, high_pass, ramp, to_logs
+from uvkit.geometry.window import BLACK, SEEN, SIZE, box_blur, high_pass, ramp, to_logs
 from uvkit.interfaces import Generator
 from uvkit.io.texture_model import SHIPPED_TEXTURE_MODEL, read_texture_model
 from uvkit.networks.pyramid import conv_norm
@@ -15,6 +15,7 @@ from uvkit.registry import GENERATORS
 
 _CELL = 8  # texels; anything coarser is light, and anything finer is detail
 _TWIN_SAY = 0.1
+_UNTOUCHED = (0.55, 0.8)  # between these visibilities, a texel's own detail goes from a choice to a certainty
 
 
 def _grown(maps: Tensor, factor: int) -> Tensor:
@@ -101,10 +102,12 @@ class GatedUNet(Generator):
 
         relight, shift, gates, fine = self.head(x).float().contiguous().split([3, 3, 4, 4], 1)
         mine, twins, usual, grain = (interpolate(gate, scale_factor=2) for gate in gates.split(1, 1))
-        mine = (2 * mine + 1).sigmoid()
+        mine = (2 * mine + 8 * visibility - 0.5).sigmoid()
         twins = 1.2 * (2 * twins + 1.5).sigmoid() * (1 - mine * trust)
         shading = 0.1 * pixel_shuffle(fine, 2) + 0.05 * (grain + 0.2) * _softened(noise[:, :1])
         shading = shading + usual * high_pass(self.mean.mean(1, keepdim=True))
         filled = smooth + _grown(0.3 * shift, 2) + mine * own + twins * own.flip(3) + shading
-        relit = torch.lerp(filled, logs, ramp(visibility, *KEPT)) + _grown(_softened(avg_pool2d(0.5 * relight, 2)), 4)
+        relit = torch.lerp(filled, logs, ramp(visibility, *_UNTOUCHED)) + _grown(
+            _softened(avg_pool2d(0.5 * relight, 2)), 4
+        )
         return (self.mean + relit).clamp(max=0.2).exp() - BLACK

@@ -33,7 +33,7 @@ class UNet(Generator):
 
     def forward(self, partial: Tensor, noise: Tensor) -> Tensor:
         x = torch.where(partial[:, 3:] > SEEN, 2 * partial[:, :3] - 1, noise.clamp(-1, 1))
-        x, skips = torch.cat([x, x.flip(3)], 1) if self.mirror else x, []
+        x, skips = torch.cat([x, x.flip(3)], 1) if self.mirror else x, list[Tensor]()
         for layer in self.encoder:
             skips.append(x := layer(nn.functional.leaky_relu(x, 0.2) if skips else x))
         for layer, skip in zip(self.decoder, skips[-2::-1], strict=True):

@@ -84,14 +84,14 @@ def window_uv(uv: Tensor) -> Tensor:
     return (uv * ATLAS_SIZE - low) / torch.tensor([COLUMNS.stop - COLUMNS.start, ROWS.stop - ROWS.start]).to(uv)
 
 
-def paste(maps: np.ndarray, size: int = ATLAS_SIZE) -> np.ndarray:
-    """An atlas (size, size, C) that holds a window (h, w, C), whose edges run on outwards. `size` divides by 32."""
-    top, bottom, left, right = (
-        size * edge // ATLAS_SIZE for edge in (ROWS.start, ROWS.stop, COLUMNS.start, COLUMNS.stop)
+def slices(size: int) -> tuple[slice, ...]:
+    """The rows and columns of the window in an atlas of `size`², to the nearest texel."""
+    return tuple(
+        slice(round(part.start * size / ATLAS_SIZE), round(part.stop * size / ATLAS_SIZE)) for part in (ROWS, COLUMNS)
     )
-    shrinking = right - left < maps.shape[1]
-    inner = cv2.resize(
-        maps, (right - left, bottom - top), interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_CUBIC
-    )
-    atlas = cv2.copyMakeBorder(inner, top, size - bottom, left, size - right, cv2.BORDER_REPLICATE)
-    return atlas.reshape(size, size, -1)
+
+
+def paste(maps: np.ndarray) -> np.ndarray:
+    """An atlas (512, 512, C) that holds a window (h, w, C), whose edges run on outwards."""
+    inner = resize(maps, (ROWS.stop - ROWS.start, COLUMNS.stop - COLUMNS.start))
+    return np.pad(inner, [(part.start, ATLAS_SIZE - part.stop) for part in (ROWS, COLUMNS)] + [(0, 0)], "edge")

@@ -28,7 +28,7 @@ class L1Loss(_Weighted):
 
     def forward(self, output: Tensor, truth: Tensor, known: Tensor) -> Tensor:
         y, x = (torch.linspace(-1, 1, side, device=known.device) for side in known.shape[2:])
-        known = known * (1 + (self.rim - 1) * ramp(torch.hypot(y[:, None], x), 0.6, 0.95))
+        known = known * (1 + (self.rim - 1) * ramp(torch.hypot(y[:, None], x), 0.4, 0.9))
         return self.weight * 2 * _mean((output - truth).abs(), known)
 
 

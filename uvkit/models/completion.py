@@ -99,7 +99,7 @@ class CompletionModel(BaseModel):
             # Where the truth was never seen, both sides show the same thing, and nothing is learned.
             output, truth, known, partial = (
                 maps[: self.adversarial_samples].float()
-                for maps in (output, *map(batch.get, ("truth", "known", "partial")))
+                for maps in (output, batch["truth"], batch["known"], batch["partial"])
             )
             real, fake = (torch.lerp(output.detach(), maps, known) for maps in (truth, output))
             losses |= self._generator_phase(fake, partial) | self._discriminator_phase(real, fake.detach(), partial)

@@ -55,9 +55,10 @@ class Fuser:
             best = np.take_along_axis(np.diff(logs, axis=axis), both.argmax(0)[None, ..., None], 0)[0]
             return best * both.any(0)[..., None]
 
-        average = membrane(np.einsum("vyx,vyxc->yxc", share, logs), seen.any(0))
+        anywhere = seen.max(0)
+        average = membrane(np.einsum("vyx,vyxc->yxc", share, logs), anywhere)
         colours = np.exp(integrate(differences(1), differences(2), average, _REACH * size)) - BLACK
-        texture = torch.from_numpy(colours.clip(0, 1) * seen.any(0)[..., None]).permute(2, 0, 1)[None]
+        texture = torch.from_numpy(colours.clip(0, 1) * anywhere[..., None]).permute(2, 0, 1)[None]
         hair = None if views.hair is None else (views.hair * torch.from_numpy(share)[:, None]).sum(0, keepdim=True)
         best = torch.from_numpy((visibility * seen).max(0))[None, None]
         return PartialUV(texture, best, views.layout_id, hair)

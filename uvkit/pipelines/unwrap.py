@@ -9,6 +9,7 @@ import torch
 
 from uvkit.geometry import crops
 from uvkit.geometry.atlas import Atlas
+from uvkit.geometry.camera import project
 from uvkit.geometry.closeup import CloseUp
 from uvkit.geometry.matting import sharpen
 from uvkit.geometry.mesh import smoothstep
@@ -22,6 +23,9 @@ _BUFFER_PX = 512  # the depth buffer and the masks: about 0.6 mm a pixel
 _DEPTH_TOLERANCE_M = 0.001
 _OPEN_MOUTH_M2 = 30e-6
 _MATTING_BAND_M = 0.012
+_LASHES_M = np.array([[0, 0.005, 0.008]] * 2 + [[0, -0.002, 0.005]] * 2)  # from two upper and two lower lid points
+_SIDE_VIEW = (0.6, 0.8)  # sines of the yaw
+_BEHIND_LASHES = 0.12  # of the visibility, which leaves a texel no more than a hint
 _FADE_M = 0.001  # trust rises over this distance at the head's edge
 
 
@@ -82,13 +86,14 @@ class Unwrapper:
         self.lips_and_mouth = np.c_[regions["lips"] * regions["skin"], regions["teeth"] + regions["mouth"]]
         # Teeth and tongue are stand-ins, whose slant says nothing about how well the photo shows the real ones.
         self.least_facing = np.where(self.lips_and_mouth[:, 1] > 0.5, 0.5, -1)
-        # A fringe, or hair from the temples back, is texture. Across the face or the throat it is in the way.
+        # A fringe, or hair from the temples back, is texture. Across the face, an ear or the throat it is in the way.
         x, y, z = head_model.mean.numpy().T
         brow = y[head_model.landmarks_68[19]]
         behind = smoothstep(
             np.degrees(np.arctan2(np.abs(x), z)), *np.array([[48], [60]]) + 45 * smoothstep(y, 0.01, -0.07)
         )
         self.hair_belongs = np.maximum(smoothstep(y, brow - 0.014, brow - 0.006), behind) * regions["skin"]
+        self.hair_belongs *= smoothstep(regions["ears"], 0.7, 0.3)
 
     def __call__(self, photo: Photo, fit: Fit, masks: Masks | None, size: int) -> PartialUV:
         faces = [self._unwrap(photo, fit[i], None if masks is None else masks[i], size) for i in range(len(fit))]
@@ -131,7 +136,22 @@ class Unwrapper:
         inset = cv2.distanceTransform(usable.view(np.uint8), cv2.DIST_L2, 3) - 1.5 * footprint - 1
         trust = smoothstep(inset, 0, _FADE_M * view.pixels_per_metre)
         trust[self._teeth_on_lips(view)] = 0
+        if (turned := view.camera.R[0, 2, 0].abs().item()) > _SIDE_VIEW[0]:
+            trust *= 1 - (1 - _BEHIND_LASHES) * smoothstep(
+                np.array(turned, np.float32), *_SIDE_VIEW
+            ) * self._behind_lashes(view)
         return cv2.merge([trust * smoothstep(hair_share, 0.7, 0.4), trust, hair_share])
+
+    def _behind_lashes(self, view: CloseUp) -> np.ndarray:
+        """From the side, the lashes stand before the nose, and would be painted on it."""
+        behind = np.zeros_like(view.depth)
+        for lid in self.head_model.landmarks_68[36:48].view(2, 6).numpy():
+            tips = view.vertices[lid[[1, 2, 4, 5]]] + _LASHES_M
+            tips = project(torch.from_numpy(tips).float()[None], view.camera)[0, :, :2].numpy()
+            corners = cv2.convexHull(np.r_[tips, view.points[lid[[1, 2, 4, 5]], :2]].round().astype(np.int32))
+            zone = cv2.fillConvexPoly(np.zeros(behind.shape, np.uint8), corners, (1,)).view(bool)
+            behind[zone] += smoothstep(view.depth[zone] - view.points[lid[1:3], 2].max(), 0.002, 0.005)
+        return cv2.blur(cv2.dilate(behind.clip(0, 1), np.ones((5, 5), np.uint8)), (3, 3))
 
     def _teeth_on_lips(self, view: CloseUp) -> np.ndarray:
         """Where the fitted lips overlap the photo's teeth, which are paler and brighter than any lip."""

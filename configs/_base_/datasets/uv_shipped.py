@@ -11,7 +11,7 @@ colours = [
 finish = [dict(type="Recolour", augment=colours), flip]
 occlusion = dict(type="RandomApply", transforms=[dict(type="RandomOcclusion")], prob=0.2)
 viewed = []
-for yaw_deg in ((0, 100), (45, 100)):
+for yaw_deg in ((0, 100), (55, 100)):
     views = [
         [dict(type="RandomView", yaw_deg=yaw_deg), occlusion, match_light],
         [dict(type="RandomView", yaw_deg=yaw_deg, realistic=False)],
@@ -19,11 +19,13 @@ for yaw_deg in ((0, 100), (45, 100)):
     viewed.append([flip, dict(type="RandomChoice", transforms=views, prob=[0.75, 0.25])])
 del views, yaw_deg
 
-sitters = dict(type="RandomChoice", transforms=[viewed[0], [dict(type="PhotoView"), occlusion, match_light]])
+sitters = dict(
+    type="RandomChoice", transforms=[viewed[0], [dict(type="PhotoView"), occlusion, match_light]], prob=[0.375, 0.625]
+)
 sets = dict(
-    london=dict(folder="london_uv", share=0.55, pipeline=[sitters, *finish]),
+    london=dict(folder="london_uv", share=0.6, pipeline=[sitters, *finish]),
     # A portrait shows the middle of the face, which only a turned view hides.
-    portraits=dict(folder="portraits_uv", share=0.45, most_yaw_deg=22, pipeline=[*viewed[1], *finish]),
+    portraits=dict(folder="portraits_uv", share=0.4, most_yaw_deg=22, pipeline=[*viewed[1], *finish]),
 )
 
 train_dataloader = dict(batch_size=4, dataset=dict(_delete_=True, type="uv_mixture", sets=sets))

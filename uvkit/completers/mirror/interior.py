@@ -68,14 +68,14 @@ class Interior:
         enamel = self._gain(texture, visibility > 0.15, self.enamel, (0.6, 0.9))
         for gain, weight in ((white, self.eyes - self.iris), (iris, self.iris), (enamel, self.enamel_share)):
             if gain is not None:
-                if gain is not iris:  # lids and lips bleed into these, and they are never really red or dark
-                    gain = np.maximum(gain + 0.75 * (gain.mean() - gain), 0.75 * light)
+                if weight is not self.iris:  # lids and lips bleed into these, and they are never really red or dark
+                    gain = (gain + 0.75 * (gain.mean() - gain)).clip(0.75 * light)
                 tinted = (grey + saturation * (self.stock - grey)) * (gain.mean() + saturation * (gain - gain.mean()))
                 fill += weight[..., None] * (tinted - fill)
         fill += self.glint[..., None] * (light - fill)
 
         # From the side, a millimetre of misfit smears an iris round the eyeball, so the photo may only shade the stock.
-        kept, shaded = smoothstep(visibility, 0.1, 0.3), texture.clip(0.6 * fill, 1.2 * fill)
+        kept, shaded = smoothstep(visibility, 0.1, 0.3), texture.clip(0.85 * fill, 1.15 * fill)
         for side in (self.left, ~self.left):
             askance = smoothstep(np.quantile(visibility[self.iris_core & side], 0.9), 0.65, 0.45)
             texture = texture + (askance * (self.eyes & side))[..., None] * (shaded - texture)

@@ -144,6 +144,7 @@ def complete_skin(
     hair_colour = _typical(colours, haired, skin_colour)
     hairiness = smoothstep((haired * scalp).sum() / ((known * scalp**4).sum() + 1), 0.05, 0.3)
     hair = smoothstep(_spread(hair, known, (scalp * hairiness)[..., None]), 0.2, 0.8)
+    hair *= smoothstep(regions["ears"], 0.7, 0.3)[..., None]
     settling, across = _SETTLING * (1 - regions["middle"]), 0.5 + 0.48 * regions["muzzle"]
     distance = cv2.distanceTransform((known < 0.5).view(np.uint8), cv2.DIST_L2, 3)
     shade = 1 + (regions["shade"] - 1) * smoothstep(distance, 0, 3)

@@ -60,13 +60,15 @@ def load_flame(
         mean, triangles = np.asarray(arrays["v_template"]), np.asarray(arrays["f"], np.int32)
         identity = np.asarray(arrays["shapedirs"])[..., : min(components, _IDENTITY_COMPONENTS)].transpose(2, 0, 1)
         pieces = connected_components(adjacency(triangles, len(mean)))[1]
+        layout = (None, None) if uv is None else _layout(Path(uv), triangles)
         source = SourceModel(
             f"flame-{path.stem}",
             mean,
             identity,
             triangles,
             np.where(pieces == np.bincount(pieces).argmax(), Part.SKIN, Part.EYES),
-            *((None, None) if uv is None else _layout(Path(uv), triangles)),
+            layout[0],
+            layout[1],
             None if landmarks is None else _landmarks(Path(landmarks), mean[triangles]),
         )
     return adopt(source)

@@ -6,19 +6,21 @@ import pytest
 import torch
 from skimage.color import rgb2lab
 
-from uvkit.completers import MirrorCompleter
 from uvkit.errors import ConfigError
 from uvkit.geometry.shading import interpolate
 from uvkit.geometry.view import View
 from uvkit.pipelines import Unwrapper
+from uvkit.plugins import build
+from uvkit.registry import COMPLETERS
 from uvkit.structures import Masks, Observation, Photo
 
 SKIN = (200, 150, 125)
 
 
-@pytest.fixture(scope="module")
-def complete(model, renderer):
-    unwrap, completer = Unwrapper(model, renderer), MirrorCompleter(model, renderer)
+@pytest.fixture(scope="module", params=["mirror", "uvgan"])
+def complete(model, renderer, request):
+    unwrap = Unwrapper(model, renderer)
+    completer = build(COMPLETERS, {"type": request.param}, head_model=model, renderer=renderer)
 
     def run(fit, colours, hair=None, size=256):
         """Photograph the head with these vertex colours on green, and complete the texture of that photo."""
