@@ -35,8 +35,8 @@ def test_prepared_labels_agree_with_londons_template_and_views(tmp_path, model, 
     photos, scenery = tmp_path / "photos", tmp_path / "scenery"
     for folder in (photos / "london", photos / "congress", scenery):
         folder.mkdir(parents=True)
-    (photos / "london" / "017").symlink_to(london_folder / "017")
-    (photos / "london" / "people.csv").write_text("id,split\n17,train\n", encoding="utf-8-sig")
+    (photos / "london" / "002").symlink_to(london_folder / "002")
+    (photos / "london" / "people.csv").write_text("id,split\n2,train\n", encoding="utf-8-sig")
     for path in sorted((london_folder.parent / "congress").glob("*.webp"))[:12]:
         (photos / "congress" / path.name).symlink_to(path)
     for name, pixels in (("rocket", skimage.data.rocket()), ("person", hopper)):
@@ -47,16 +47,22 @@ def test_prepared_labels_agree_with_londons_template_and_views(tmp_path, model, 
     assert len(list((tmp_path / "out/scenes").iterdir())) == 1
     assert len(list((tmp_path / "out/labels/train").glob("congress-*"))) >= 9
     front, profile = (
-        read_record(tmp_path / f"out/labels/train/london-017-neutral_{view}.npz") for view in ("front", "left_profile")
+        read_record(tmp_path / f"out/labels/train/london-002-neutral_{view}.npz") for view in ("front", "left_profile")
     )
     cameras = [Camera(*(torch.from_numpy(record[name])[None] for name in "KRt")) for record in (front, profile)]
     assert -100 < pose_deg(cameras[1])[0, 0] < -75
     np.testing.assert_array_equal(front["identity"], profile["identity"])
 
+    # This sitter smiles with parted lips.
+    for view in ("front", "left_profile"):
+        smile = read_record(tmp_path / f"out/labels/train/london-002-smiling_{view}.npz")
+        lips = model.shape(*(torch.from_numpy(smile[name])[None] for name in ("identity", "expression")))
+        assert lips[0, model.landmarks_68[62], 1] - lips[0, model.landmarks_68[66], 1] > 0.003
+
     # The label is in its crop's pixels, so it is laid on the template by scale and shift.
     vertices = model.shape(*(torch.from_numpy(front[name])[None] for name in ("identity", "expression")))
     marks = project(vertices[:, model.landmarks_68], cameras[0])[0, :, :2].numpy()
     ours = marks[list(london.TEMPLATE_OF_IBUG)]
-    truth = np.loadtxt(london_folder / "017/neutral_front.txt")[list(london.TEMPLATE_OF_IBUG.values())]
+    truth = np.loadtxt(london_folder / "002/neutral_front.txt")[list(london.TEMPLATE_OF_IBUG.values())]
     marks = (marks - ours.mean(0)) * np.sqrt(truth.var(0).sum() / ours.var(0).sum()) + truth.mean(0)
-    assert london.template_error(london_folder / "017/neutral_front.webp", marks) < 0.03
+    assert london.template_error(london_folder / "002/neutral_front.webp", marks) < 0.03

@@ -8,13 +8,13 @@ _base_ = [
 
 model = dict(
     generator=dict(type="gated"),
-    losses=dict(pixel=dict(rim=0.3), detail=dict(type="detail", weight=1.0)),
+    losses=dict(pixel=dict(rim=0.3), detail=dict(type="detail", weight=1.5)),
     adversaries=dict(
         whole=dict(discriminator=dict(width=12, shrink=2), loss=dict(weight=0.003)),
-        centre=dict(discriminator=dict(width=12), loss=dict(weight=0.006)),
+        centre=dict(discriminator=dict(width=12), loss=dict(weight=0.003)),
     ),
     adversarial_samples=2,
-    identity=dict(recogniser=dict(size=160), loss=dict(weight=0.1), samples=1),
+    identity=dict(recogniser=dict(size=128), loss=dict(weight=0.015), samples=1),
 )
 
 optim_wrapper = dict(

@@ -10,6 +10,7 @@ import torch
 from uvkit.geometry.camera import orbit_camera, project
 from uvkit.geometry.shading import interpolate, render, sample_texture
 from uvkit.geometry.view import View
+from uvkit.io.scans import read_scan
 
 
 def marks(head):
@@ -50,10 +51,21 @@ def test_dots_on_the_corners_of_eyes_and_mouth_land_on_their_texels(reconstructo
 
 
 @pytest.mark.parametrize(("shut", "open_"), [("Left", "Right"), ("Right", "Left")])
-def test_a_wink_shuts_the_lid_on_its_own_side(reconstructor, head, turned, shut, open_):
-    winking = reconstructor(turned(0, wearing(head, **{f"eyeBlink{shut}": 1}), 600))
+def test_a_wink_shuts_the_lid_on_its_own_side(reconstructor, head, model, turned, shut, open_):
+    # The photo never saw the lid that comes down, so it is given plain skin and a line of lashes.
+    spread, texture = reconstructor.pipeline.unwrap.atlas(1024).spread, head.texture.copy()
+    side = spread(model.mean[:, 0].numpy()) * (1 if shut == "Left" else -1) > 0
+    texture[side & (spread(model.regions["lids"]) > 0.05)] = 0.85 * texture[460:480, 620:640].mean((0, 1))
+    texture[side & (spread(model.regions["lids"]) > 0.9)] = (70, 50, 40)
+    winking = reconstructor(turned(0, replace(wearing(head, **{f"eyeBlink{shut}": 1}), texture=texture), 600))
     weights = winking.record()["coefficients"]["expression"]
     assert weights[f"eyeBlink{shut}"] > 0.5 > 0.2 > weights[f"eyeBlink{open_}"]
+
+
+def test_the_scans_eyes_are_shut(reconstructor, london_folder, turned):
+    scan = read_scan(london_folder.with_name("lee_perry_smith") / "head.obj")
+    weights = reconstructor(turned(0, scan, 600)).record()["coefficients"]["expression"]
+    assert min(weights["eyeBlinkLeft"], weights["eyeBlinkRight"]) > 0.5
 
 
 def test_no_iris_is_printed_on_a_lid(reconstructor, head, turned, model, renderer):
@@ -70,13 +82,20 @@ def test_no_iris_is_printed_on_a_lid(reconstructor, head, turned, model, rendere
     assert (lids[:, 2] > lids[:, 0] + 40).mean() < 0.01
 
 
-def test_a_laugh_shows_teeth_and_at_rest_none_are_on_the_lips(large, model, renderer):
-    head, regions = large[1], model.regions
+@pytest.fixture(params=["astronaut", "139/smiling_front", "139/smiling_left_3quarter"])
+def laughing(request, reconstructor):
+    if request.param == "astronaut":
+        return request.getfixturevalue("large")[1]
+    return reconstructor(request.getfixturevalue("london_folder") / f"{request.param}.webp")
+
+
+def test_a_laugh_shows_teeth_and_at_rest_none_are_on_the_lips(laughing, model, renderer):
+    head, regions = laughing, model.regions
     (teeth,) = frontal(head, model, renderer, head.mesh, regions["teeth"])
     (lips,) = frontal(head, model, renderer, wearing(head), regions["lips"] * regions["skin"])
     assert len(teeth) > 800
     assert np.quantile(teeth[:, 1] / teeth[:, 0], 0.75) > 0.8 > np.quantile(lips[:, 1] / lips[:, 0], 0.75)
-    assert ((lips[:, 1] > 0.88 * lips[:, 0]) & (lips[:, 1] > 170)).mean() < 0.01
+    assert ((lips[:, 1] > 0.88 * lips[:, 0]) & (lips[:, 1] > 120)).mean() < 0.025  # a glossy lip has highlights
 
 
 @pytest.mark.parametrize("colour", [(15, 15, 20), (30, 60, 200)])

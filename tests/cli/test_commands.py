@@ -9,7 +9,7 @@ import trimesh
 from PIL import Image
 
 from uvkit.cli import main
-from uvkit.completers import MirrorCompleter
+from uvkit.completers import GeneratorCompleter
 
 
 def uvkit(*arguments):
@@ -161,12 +161,12 @@ def test_list_shows_entries_and_refuses_an_unknown_registry(capsys):
 
 
 def test_a_fault_on_one_photo_stops_no_other(tmp_path, astronaut, hopper, capsys, monkeypatch):
-    forward = MirrorCompleter.forward
+    forward = GeneratorCompleter.forward
 
     def fail_on_a(self, observation, *, seed):
         return 1 / 0 if observation.photo.name.endswith("a.png") else forward(self, observation, seed=seed)
 
-    monkeypatch.setattr(MirrorCompleter, "forward", fail_on_a)
+    monkeypatch.setattr(GeneratorCompleter, "forward", fail_on_a)
     photos = save(tmp_path / "a.png", astronaut), save(tmp_path / "b.png", hopper)
     assert uvkit("reconstruct", *photos, "-o", tmp_path / "out") == 1
     assert "a.png: failed unexpectedly (ZeroDivisionError" in capsys.readouterr().err

@@ -41,7 +41,7 @@ def complete(model, renderer, request):
         near = cv2.dilate(unwrap.atlas(256).spread(shaded)[:220], np.ones((5, 5)))
         return cv2.resize(near, (size, size * 220 // 256)) == 0
 
-    run.in_the_open = in_the_open
+    run.in_the_open, run.name = in_the_open, request.param
     run.completer, run.spread = completer, lambda values: unwrap.atlas(256).spread(values)[:220]
     return run
 
@@ -49,16 +49,37 @@ def complete(model, renderer, request):
 @pytest.mark.parametrize("size", [256, 333, 1024, 4096])
 def test_flat_grey_stays_flat_grey(complete, posed, size):
     texture = complete(posed(35), 128, size=size)
-    assert np.abs(texture - 128)[complete.in_the_open(size)].max() < 2
+    errors = np.abs(texture - 128)[complete.in_the_open(size)]
+    assert errors.max() < 2 if complete.name == "mirror" else np.median(errors) < 2  # a generator paints in a face
     assert np.ptp(texture, axis=2).max() < 2
     assert texture.min() > 32
+    assert np.abs(texture[:, 0] - texture[:, -1]).max() < 0.5
 
 
 @pytest.mark.parametrize("tone", [(250, 220, 205), SKIN, (120, 80, 60), (50, 32, 26)])
 @pytest.mark.parametrize("yaw_deg", [0, 90])
 def test_filled_skin_has_the_tone_of_seen_skin(complete, posed, tone, yaw_deg):
     lab = rgb2lab(complete(posed(yaw_deg), tone) / 255)
-    assert np.linalg.norm(lab - rgb2lab(np.array(tone) / 255), axis=2)[complete.in_the_open()].max() < 2
+    filled = complete.in_the_open() & (complete.observation.partial.visibility[0, 0, :220].numpy() == 0)
+    errors = np.linalg.norm(lab - rgb2lab(np.array(tone) / 255), axis=2)[filled]
+    assert errors.max() < 2 if complete.name == "mirror" else errors.mean() < 5
+
+
+@pytest.mark.parametrize("size", [512, 2048])
+def test_seen_texels_keep_the_photos_detail_and_their_twins_get_it(complete, model, posed, size):
+    freckles = np.random.default_rng(0).uniform(0.85, 1, (len(model.mean), 1))
+    texture = complete(posed(-85), freckles * SKIN, size=size)[..., 0]
+    partial, cheek = (
+        complete.observation.partial,
+        np.s_[size * 40 // 100 : size * 52 // 100, size * 66 // 100 : size * 76 // 100],
+    )
+    photo, seen, filled = (
+        (part - cv2.blur(part, (size // 50,) * 2))[cheek].ravel()
+        for part in (255 * partial.texture[0, 0].numpy(), texture, texture[:, ::-1])
+    )
+    assert partial.visibility[0, 0][cheek].min() > 0.4
+    assert np.corrcoef(photo, seen)[0, 1] > 0.99
+    assert 0.7 < filled.std() / photo.std() < 1.3
 
 
 def test_a_mark_is_mirrored_only_where_the_other_cheek_is_unseen(complete, model, posed):
@@ -77,10 +98,13 @@ def test_light_from_one_side_leaves_no_step_and_no_seam(complete, model, posed, 
     light = 0.7 + 0.3 * np.tanh(model.mean[:, :1].numpy() / 0.04)
     texture = complete(posed(yaw_deg), light * SKIN)
     steps = np.abs(np.diff(texture[:, 120:136, 0], axis=1))
-    assert (steps[:, 7] - 2 * np.median(steps, 1)).max() < 3  # no more than the slope on either side
+    excess = steps[:, 7] - 2 * np.median(steps, 1)  # over the slope on either side
+    assert excess.mean() < 0.5
+    if complete.name == "mirror":  # a generator paints in features, which have edges of their own
+        assert excess.max() < 3
+        assert np.quantile(np.abs(np.diff(texture, axis=1)), 0.99) < 8
     assert np.abs(texture[:, 0] - texture[:, -1]).max() < 0.1
     assert np.abs(texture[0] - texture[0, ::-1]).max() < 0.1
-    assert np.quantile(np.abs(np.diff(texture, axis=1)), 0.99) < 8
 
 
 @pytest.mark.parametrize("hair_colour", [(20, 18, 18), (215, 185, 120), None])

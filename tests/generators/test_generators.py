@@ -53,9 +53,12 @@ def test_a_stored_generator_computes_the_same_and_never_reads_unseen_colours(con
         read_generator(tmp_path / "g", "another")
 
 
-def test_the_gated_generator_keeps_what_was_seen_well():
+def test_the_untrained_gated_generator_keeps_what_was_seen_and_mirrors_it():
     partial = half_seen()
-    assert torch.equal(GatedUNet()(partial, window.noise(2, 0))[..., :128], partial[:, :3, :, :128])
+    partial[:, :3] = 0.4 + 0.2 * partial[:, :3]
+    left, right = window.high_pass(output := GatedUNet()(partial, window.noise(2, 0)).detach()).split(128, 3)
+    torch.testing.assert_close(output[..., :128], partial[:, :3, :, :128])
+    assert torch.corrcoef(torch.stack([left.flatten(), right.flip(3).flatten()]))[0, 1] > 0.95
 
 
 @pytest.mark.parametrize("name", ["uvgan", "context_encoder"])

@@ -4,11 +4,11 @@ import pytest
 import torch
 
 from uvkit.losses import (
-    GapLoss,
     AdversarialLoss,
     CentreLoss,
     DetailLoss,
     DetectionLoss,
+    GapLoss,
     L1Loss,
     LandmarkLoss,
     MaskLoss,

@@ -10,10 +10,10 @@ from torch.nn.functional import avg_pool2d
 from uvkit.completers.mirror.interior import Interior
 from uvkit.geometry import window
 from uvkit.head_models import load_builtin
-from uvkit.renderers import CPURenderer
 from uvkit.io.records import read_record
 from uvkit.io.texture_model import write_texture_model
 from uvkit.io.uvset import UVSet
+from uvkit.renderers import CPURenderer
 from uvkit.structures import TextureModel
 
 _SHRINK, _COMPONENTS = 4, 40

@@ -56,7 +56,7 @@ class State(Batch):
     distance: Annotated[Tensor, "B"]
     centre: Annotated[Tensor, "B 2"]  # the principal point, which is not fitted
     stated_focal_px: Annotated[Tensor, "B"]  # NaN where the photo states none
-    lid_gaps: Annotated[Tensor, "B 4"]  # metres, where they were measured apart from the points; else NaN
+    gaps: Annotated[Tensor, "B 7"]  # of the lips and the lids in metres, where they were measured; else NaN
     expression: Annotated[Tensor, "B E"]
     identity: Annotated[Tensor, "B I"]
 
@@ -91,7 +91,7 @@ class Priors:
     asymmetry_sigma: float = 0.1  # between an expression's left and right
     shut_m: float = 0.0017  # lips or lids that are closer than this, or overlap, are taken to touch
     contact_sigma_m: float = 0.0003
-    lid_gap_sigma_m: float = 0.0006
+    gap_sigma_m: float = 0.0006
     narrow_m: float = 0.005  # lids that are closer than this are blinking, not narrow
     distance_m: float = 1.3
     log_distance_sigma: float = 0.4
@@ -156,19 +156,19 @@ class Solver:
             scale=scale,
             distance=distance.clamp(*_DISTANCE_RANGE_M),
             centre=centre,
-            lid_gaps=scale.new_full((len(targets), len(LIDS)), math.nan),
+            gaps=scale.new_full((len(targets), len(LIPS + LIDS)), math.nan),
             stated_focal_px=lenses[:, 2],
             expression=scale.new_zeros(len(targets), self.split - CAMERA),
             identity=scale.new_zeros(len(targets), len(self.head_model.identity_basis)),
         )
 
-    def with_lid_gaps(self, state: State, targets: Targets) -> State:
-        """A landmarker knows how far apart two lids are far better than where they are."""
-        wanted = self.head_model.landmarks_68[torch.tensor(LIDS).T]
+    def with_gaps(self, state: State, targets: Targets) -> State:
+        """A landmarker knows how far apart two lips or lids are far better than where they are."""
+        wanted = self.head_model.landmarks_68[torch.tensor(LIPS + LIDS).T]
         found, where = (targets.vertex_ids[0] == wanted[..., None]).max(2)
         up, (upper, lower) = state.rotation[:, None, :2, 1], targets.points[:, where].unbind(1)
         gaps = ((upper - lower) * up).sum(2) / (up.square().sum(2) * state.scale[:, None])
-        return replace(state, lid_gaps=torch.where(found.all(0), gaps * (gaps > self.priors.shut_m), math.nan))
+        return replace(state, gaps=torch.where(found.all(0), gaps * (gaps > self.priors.shut_m), math.nan))
 
     def linearise(self, state: State, targets: Targets, basis: Tensor) -> tuple[Tensor, Tensor]:
         """Whitened misses (B, L, 2) and their Jacobian (B, L, 2, P), given the targets' rows of the basis."""
@@ -209,7 +209,7 @@ class Solver:
         basis = self.basis[targets.vertex_ids].double()
         expression = slice(CAMERA, self.split)
         expected, narrow, shut = torch.zeros_like(state.expression), self.priors.narrow_m, self.priors.shut_m
-        blinks = (narrow - state.lid_gaps.unflatten(1, (2, 2)).mean(2)) / (narrow - shut)
+        blinks = (narrow - state.gaps[:, len(LIPS) :].unflatten(1, (2, 2)).mean(2)) / (narrow - shut)
         expected[:, self.blinks] = blinks.nan_to_num().clamp(0, 1)
         cost = self.expression_cost * (1 - expected)
         expected = expected if expected_expression is None else expected_expression
@@ -235,14 +235,12 @@ class Solver:
             hessian[:, expression, expression] += self.expression_precision
             gradient[:, expression] += (state.expression - expected) @ self.expression_precision + cost
             gaps = self.mean_gaps + torch.cat([state.expression, state.identity], 1) @ self.gap_basis.T
-            touching = (gaps < self.priors.shut_m) & (iteration >= iterations // 2)  # once the gaps have been measured
-            pull = self.gap_basis.T * touching[:, None] / self.priors.contact_sigma_m**2
+            touching = (gaps < self.priors.shut_m) & (iteration >= iterations // 2)  # once the gaps have been fitted
+            touching = torch.where(state.gaps.isnan(), touching, state.gaps == 0)
+            precision = touching / self.priors.contact_sigma_m**2 + (state.gaps > 0) / self.priors.gap_sigma_m**2
+            pull = self.gap_basis.T * precision[:, None]
             hessian[:, CAMERA:, CAMERA:] += pull @ self.gap_basis
-            gradient[:, CAMERA:] += (pull @ gaps[..., None])[..., 0]
-            lids = slice(len(LIPS), None)
-            pull = self.gap_basis[lids].T * state.lid_gaps.isfinite()[:, None] / self.priors.lid_gap_sigma_m**2
-            hessian[:, CAMERA:, CAMERA:] += pull @ self.gap_basis[lids]
-            gradient[:, CAMERA:] += (pull @ (gaps[:, lids] - state.lid_gaps).nan_to_num()[..., None])[..., 0]
+            gradient[:, CAMERA:] += (pull @ (gaps - state.gaps.nan_to_num())[..., None])[..., 0]
             state = state.moved(self._bounded_step(state, hessian, gradient, one_person))
         return state
 

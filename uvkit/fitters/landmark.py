@@ -49,5 +49,5 @@ class LandmarkFitter(Fitter):
     ) -> tuple[State, Targets]:
         """The solution, and all the targets that it rests on."""
         state = self.solver.start(targets, torch.tensor([_lens(photo) for photo in photos]))
-        state = self.solver.with_lid_gaps(state, targets)
+        state = self.solver.with_gaps(state, targets)
         return self.solver.refine(state, targets, self.iterations, one_person), targets

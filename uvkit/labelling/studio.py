@@ -14,7 +14,7 @@ from uvkit.geometry.view import View
 from uvkit.interfaces import HeadModel, Renderer
 from uvkit.labelling.dense import dense_vertices
 from uvkit.labelling.ears import EarFinder
-from uvkit.labelling.teacher_points import Crop, FaceMeshMap, sparse_targets
+from uvkit.labelling.teacher_points import Crop, FaceMeshMap, lip_targets, sparse_targets
 
 # Each view's nominal yaw, and the view whose picture is wrapped onto it.
 VIEWS = {
@@ -47,8 +47,16 @@ class Sitter:
         self.state: State = replace(
             self.solver.start(sparse := sparse_targets(self.solver, crops, 3.0)), rotation=rotation
         )
-        self._refine(sparse + self.teachers, 8)
+        self._refine(sparse + self.teachers, 3)
+        # How far the lips are parted is measured, as lips that start shut would stay so. A profile follows its source.
+        gaps = self.solver.with_gaps(self.state, lip_targets(head, crops)).gaps
+        measured = [self._source(i) if abs(yaw) > 60 else i for i, yaw in enumerate(self.yaw)]
+        self.state = replace(self.state, gaps=gaps[measured])
+        self._refine(sparse + self.teachers, 5)
         self.teachers += replace(sparse, whitening=sparse.whitening * self._by_view(0, 0.3, 0.4)[..., None, None])
+
+    def _source(self, index: int) -> int:
+        return index - index % len(VIEWS) + list(VIEWS.values())[index % len(VIEWS)][1]
 
     def _by_view(self, front: float, oblique: float, profile: float) -> torch.Tensor:
         return torch.tensor([front, oblique, oblique, profile, profile] * len(MOODS))[:, None]
@@ -91,7 +99,7 @@ class Sitter:
         for reach_m in reaches_m:
             views, rows = self.views(), []
             for i, (view, (skin, wall)) in enumerate(zip(views, masks, strict=True)):
-                source = i - i % len(VIEWS) + list(VIEWS.values())[i % len(VIEWS)][1]
+                source = self._source(i)
                 flow = flow_targets(ids, views[source], details[source], view, details[i])
                 flow = replace(flow, whitening=flow.whitening * (i % len(VIEWS) > 0))
                 rows.append(flow + outline_targets(self.head, view, skin * np.float32(1), wall, reach_m, reach_m / 5))

@@ -8,7 +8,7 @@ import torch
 from uvkit.fitters.gauss_newton import Solver, Targets
 from uvkit.geometry.camera import orbit_camera, project
 from uvkit.geometry.view import View
-from uvkit.interfaces import Renderer
+from uvkit.interfaces import HeadModel, Renderer
 from uvkit.teachers.onnx import OPENSEEFACE_IBUG
 
 Crop = dict[str, np.ndarray]  # a record of `uvkit.labelling.crops`
@@ -37,6 +37,7 @@ _LINES = {
     "inner_lip_line": (78, 95, 88, 178, 87, 317, 402, 318, 324, 308, 191, 80, 81, 82, 312, 311, 310, 415),
     "outer_lip_line": (146, 91, 181, 84, 314, 405, 321, 375, 185, 40, 39, 37, 267, 269, 270, 409),
 }  # fmt: skip
+_INNER_LIPS = {82: 61, 13: 62, 312: 63, 317: 65, 14: 66, 87: 67}
 _SAME_POINT = (33, 133, 362, 263, 61, 0, 291, 17, 13, 14)
 _PUPILS, _MESH_POINTS = (468, 473), 478
 
@@ -54,6 +55,12 @@ def sparse_targets(solver: Solver, crops: list[Crop], sigma_mm: float) -> Target
     """OpenSeeFace's points. Those of the jaw slide along it, and count for less."""
     sigma = torch.from_numpy(np.where(OPENSEEFACE_IBUG < 17, 3, 1) * sigma_mm) * millimetre_px(crops)
     return Targets.isotropic(solver.head_model.landmarks_68[OPENSEEFACE_IBUG], stacked(crops, "sparse_points"), sigma)
+
+
+def lip_targets(head: HeadModel, crops: list[Crop]) -> Targets:
+    """The face mesh's three pairs of points on the inner lips."""
+    points = stacked(crops, "mesh_points")[:, list(_INNER_LIPS)]
+    return Targets.isotropic(head.landmarks_68[list(_INNER_LIPS.values())], points, torch.ones(points.shape[:2]))
 
 
 @dataclass(frozen=True)

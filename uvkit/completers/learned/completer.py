@@ -21,7 +21,7 @@ from uvkit.structures import FullUV, Observation
 
 _ATLAS_SIZE = 160
 _EDGE_TEXELS = (16, 18)  # down and across the window, over which it gives way to what lies outside
-_GREY = 0.05  # a photo whose channels differ by less has no colour
+_GREY = 0.02  # a photo whose channels differ by less, on average, has next to no colour
 
 
 def _inward(width: float) -> np.ndarray:
@@ -85,7 +85,8 @@ class GeneratorCompleter(Completer):
         """
         change = cv2.log((generated + window.BLACK / 3) / (mirrored + window.BLACK / 3))
         change -= self.sides * np.minimum(resize(cv2.blur(resize(change, (64, 64)), (3, 3)), change.shape), 0)
-        saturation, grey = min(1, np.ptp(partial[::4, ::4, :3], axis=2).max() / _GREY), np.float32(1 / 3)
+        few, grey = partial[::4, ::4], np.float32(1 / 3)
+        saturation = min(1, np.average(np.ptp(few[..., :3], axis=2), weights=few[..., 3] + 1e-9) / _GREY)
         return change if saturation == 1 else change @ (grey + saturation * (np.eye(3, dtype=np.float32) - grey))
 
 
