@@ -55,7 +55,7 @@ class GeneratorCompleter(Completer):
         self.generator = for_inference(read_generator(Path(weights), head_model.layout.id))
         self.eye_regression = read_texture_model().eyes.numpy()
         self.atlas = Atlas(renderer, head_model.layout, _ATLAS_SIZE)
-        # The generator has seen mostly dark hair, where `mirror` knows this person's. So the sides of the scalp are not its.
+        # The generator has seen mostly dark hair, and `mirror` knows this person's, so that keeps the scalp's sides.
         scalp, ears, forward = (
             window.cut(self.atlas.spread(values))
             for values in (head_model.regions["scalp"], head_model.regions["ears"], head_model.mean[:, 2].numpy())
