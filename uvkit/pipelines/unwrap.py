@@ -25,7 +25,7 @@ _OPEN_MOUTH_M2 = 30e-6
 _MATTING_BAND_M = 0.012
 _LASHES_M = np.array([[0, 0.005, 0.008]] * 2 + [[0, -0.002, 0.005]] * 2)  # from two upper and two lower lid points
 _SIDE_VIEW = (0.6, 0.8)  # sines of the yaw
-_BEHIND_LASHES = 0.12  # of the visibility, which leaves a texel no more than a hint
+_BEHIND_LASHES = 0.15  # of the visibility, which leaves a texel no more than a hint
 _FADE_M = 0.001  # trust rises over this distance at the head's edge
 
 
@@ -150,8 +150,8 @@ class Unwrapper:
             tips = project(torch.from_numpy(tips).float()[None], view.camera)[0, :, :2].numpy()
             corners = cv2.convexHull(np.r_[tips, view.points[lid[[1, 2, 4, 5]], :2]].round().astype(np.int32))
             zone = cv2.fillConvexPoly(np.zeros(behind.shape, np.uint8), corners, (1,)).view(bool)
-            behind[zone] += smoothstep(view.depth[zone] - view.points[lid[1:3], 2].max(), 0.002, 0.005)
-        return cv2.blur(cv2.dilate(behind.clip(0, 1), np.ones((5, 5), np.uint8)), (3, 3))
+            behind[zone] += smoothstep(view.depth[zone] - view.points[lid[1:3], 2].max(), 0.005, 0.008)
+        return cv2.blur(cv2.dilate(behind.clip(0, 1), np.ones((3, 3), np.uint8)), (3, 3))
 
     def _teeth_on_lips(self, view: CloseUp) -> np.ndarray:
         """Where the fitted lips overlap the photo's teeth, which are paler and brighter than any lip."""

@@ -45,7 +45,7 @@ class GeneratorCompleter(Completer):
         head_model: HeadModel,
         renderer: Renderer,
         weights: str | Path = SHIPPED / "uvgan.safetensors",
-        fidelity_db: float = 33.2,
+        fidelity_db: float = 34.2,
     ) -> None:
         super().__init__()
         self.mirror, self.allowed_error = (
