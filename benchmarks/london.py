@@ -34,16 +34,15 @@ def _view(photo: Path) -> str:
     return photo.stem.split("_")[-1]
 
 
-def hull_psnr(photo: Path, result: Result, texture: np.ndarray, skin_only: bool) -> float:
-    """Inside the landmarks' hull, where the mesh covers the photo. The skin leaves out eyes, mouth and 4 px of rim."""
+def hull_psnr(photo: Path, result: Result, texture: np.ndarray) -> tuple[float, float]:
+    """Inside the landmarks' hull, where the mesh covers the photo; and there on skin, without wall, eyes and mouth."""
     pixels, marks = read_photo(photo).pixels, result.landmarks.round().astype(np.int32)
     picture, covered = result.render(pixels.shape[:2], texture)
-    inside = cv2.fillConvexPoly(np.zeros(covered.shape, np.uint8), cv2.convexHull(marks), (1,)) * covered
-    if skin_only:
-        inside = cv2.fillPoly(
-            cv2.erode(inside, np.ones((9, 9), np.uint8)), [marks[36:42], marks[42:48], marks[60:]], (0,)
-        )
-    return peak_signal_noise_ratio(pixels[inside > 0], picture[inside > 0])
+    hull = cv2.fillConvexPoly(np.zeros(covered.shape, np.uint8), cv2.convexHull(marks), (1,)) * covered
+    skin = cv2.erode(hull * (wall(photo) == 0), np.ones((9, 9), np.uint8))
+    skin = cv2.fillPoly(skin, [marks[36:42], marks[42:48], marks[48:60]], (0,))
+    whole, bare = (peak_signal_noise_ratio(pixels[mask > 0], picture[mask > 0]) for mask in (hull, skin))
+    return whole, bare
 
 
 def score_fit(results: Results, london: London) -> None:
@@ -53,17 +52,18 @@ def score_fit(results: Results, london: London) -> None:
     )
     by_view = defaultdict(list)
     for photo, result in results.items():
-        own = hull_psnr(photo, result, result.mesh.texture, skin_only=True)
-        by_view[_view(photo)].append((own, abs(result.record["pose_deg"]["yaw"])))
+        own = hull_psnr(photo, result, result.mesh.texture)
+        by_view[_view(photo)].append((*own, abs(result.record["pose_deg"]["yaw"])))
     for view, rows in by_view.items():
-        skin, yaw = np.transpose(rows)
+        hull, skin, yaw = np.transpose(rows)
         print(f"{view}: own skin {skin.mean():.1f} dB (worst {skin.min():.1f}); mean |yaw| {yaw.mean():.1f}")
+        print(f"{view}: own hull {hull.mean():.1f} dB (worst {hull.min():.1f})")
 
 
 def score_transfers(results: Results) -> None:
     for name, pairs in _TRANSFERS.items():
         scores = [
-            hull_psnr(other, results[other], result.mesh.texture, skin_only=False)
+            hull_psnr(other, results[other], result.mesh.texture)[0]
             for photo, result in results.items()
             for source, target in pairs
             if photo.stem.endswith(source) and (other := photo.with_stem(photo.stem.replace(source, target))) in results
@@ -103,8 +103,8 @@ def score_tone(results: Results, folder: Path) -> None:
         )
 
 
-def on_green(photo: Path) -> np.ndarray:
-    """The wall is whatever has the colour of the picture's margins at its height, and is joined to its top."""
+def wall(photo: Path) -> np.ndarray:
+    """Each pixel's share of wall: what has the colour of the margins at its height, and is joined to the top."""
     pixels = read_photo(photo).pixels
     lab = cv2.cvtColor(pixels / np.float32(255), cv2.COLOR_RGB2Lab)
     height, width, _ = lab.shape
@@ -112,11 +112,15 @@ def on_green(photo: Path) -> np.ndarray:
         cv2.blur(lab[:, side], (1, 51))[np.arange(height).clip(0, height // 2)].mean(1)
         for side in (np.s_[:30], np.s_[-30:])
     )
-    wall = left[:, None] + (right - left)[:, None] * np.linspace(0, 1, width)[:, None]
-    alike = smoothstep(np.linalg.norm((lab - wall) * [0.6, 2, 2], axis=2), 14, 7)
+    colour = left[:, None] + (right - left)[:, None] * np.linspace(0, 1, width)[:, None]
+    alike = smoothstep(np.linalg.norm((lab - colour) * [0.6, 2, 2], axis=2), 14, 7)
     patches = cv2.connectedComponents((alike > 0).view(np.uint8))[1]
-    alpha = (alike * np.isin(patches, patches[0]))[..., None]
-    return (pixels + alpha * (np.array([0, 255, 0]) - pixels)).astype(np.uint8)
+    return alike * np.isin(patches, patches[0])
+
+
+def on_green(photo: Path) -> np.ndarray:
+    pixels = read_photo(photo).pixels
+    return (pixels + wall(photo)[..., None] * (np.array([0, 255, 0]) - pixels)).astype(np.uint8)
 
 
 def score_green(command: str, options: str, photos: list[Path]) -> None:

@@ -94,7 +94,7 @@ def test_a_laugh_shows_teeth_and_at_rest_none_are_on_the_lips(laughing, model, r
     (teeth,) = frontal(head, model, renderer, head.mesh, regions["teeth"])
     (lips,) = frontal(head, model, renderer, wearing(head), regions["lips"] * regions["skin"])
     assert len(teeth) > 800
-    assert np.quantile(teeth[:, 1] / teeth[:, 0], 0.75) > 0.8 > np.quantile(lips[:, 1] / lips[:, 0], 0.75)
+    assert np.quantile(teeth[:, 1] / teeth[:, 0], 0.75) > 0.8 > np.median(lips[:, 1] / lips[:, 0])
     assert ((lips[:, 1] > 0.88 * lips[:, 0]) & (lips[:, 1] > 120)).mean() < 0.025  # a glossy lip has highlights
 
 

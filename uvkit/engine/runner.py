@@ -74,6 +74,8 @@ def test(
     if config.get("train_dataloader") and checkpoint is None:
         raise WeightsError(f"{path}: name the checkpoint, or the .safetensors file, to test")
     config.load_from = None if published or checkpoint is None else str(checkpoint)
+    for part in ("train_dataloader", "train_cfg", "optim_wrapper", "param_scheduler"):
+        config[part] = None  # or the Runner would ask for the training data
     config.custom_hooks = [hook for hook in config.get("custom_hooks", []) if hook["type"] != "EMAHook"]
     runner = _runner(config)
     if published:

@@ -23,6 +23,7 @@ CAMERA = 7  # a step holds a turn (3), a shift (2), log scale and log distance, 
 _DISTANCE_RANGE_M = (0.25, 20.0)
 _RARE = ("mouthClose", "mouthLeft", "mouthRight")
 _LOCKED = 1e10
+_WINK = 0.55
 
 
 @dataclass(frozen=True, eq=False)
@@ -168,6 +169,10 @@ class Solver:
         found, where = (targets.vertex_ids[0] == wanted[..., None]).max(2)
         up, (upper, lower) = state.rotation[:, None, :2, 1], targets.points[:, where].unbind(1)
         gaps = ((upper - lower) * up).sum(2) / (up.square().sum(2) * state.scale[:, None])
+        # It seldom dares to shut one eye wholly, so from the front, an eye far narrower than the other is winking.
+        eyes = gaps[:, len(LIPS) :].view(-1, 2, 2)
+        winking = (eyes.mean(2) < _WINK * eyes.mean(2).flip(1)) & (state.rotation[:, 2, :1].abs() < 0.5)
+        eyes[winking] = 0
         return replace(state, gaps=torch.where(found.all(0), gaps * (gaps > self.priors.shut_m), math.nan))
 
     def linearise(self, state: State, targets: Targets, basis: Tensor) -> tuple[Tensor, Tensor]:

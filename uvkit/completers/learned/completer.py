@@ -61,6 +61,7 @@ class GeneratorCompleter(Completer):
             for values in (head_model.regions["scalp"], head_model.regions["ears"], head_model.mean[:, 2].numpy())
         )
         self.sides = smoothstep(forward, 0.075, 0.055)[..., None]
+        self.back, self.folds = smoothstep(forward, 0.06, 0.04)[..., None], 0.5 * smoothstep(ears, 0.6, 0.9)[..., None]
         say = np.outer(*map(_inward, _EDGE_TEXELS)) * (1 - scalp * self.sides[..., 0])
         self.say = (cv2.GaussianBlur(np.maximum(say, ears), (0, 0), 2) * _inward(4))[..., None]
 
@@ -81,10 +82,13 @@ class GeneratorCompleter(Completer):
     def _change(self, mirrored: np.ndarray, generated: np.ndarray, partial: np.ndarray) -> np.ndarray:
         """The logarithm of what turns the mirrored window into the generated one.
 
-        It neither darkens the sides of the head with hair, nor gives colour to a grey photo.
+        It neither darkens the sides of the head with hair, nor gives colour to a grey photo. From the ears back, where
+        the generator paints patterns, it holds only light, and the folds of the ears.
         """
         change = cv2.log((generated + window.BLACK / 3) / (mirrored + window.BLACK / 3))
-        change -= self.sides * np.minimum(resize(cv2.blur(resize(change, (64, 64)), (3, 3)), change.shape), 0)
+        smooth = resize(cv2.GaussianBlur(resize(change, (64, 64)), (0, 0), 1.5), change.shape)
+        fine = change - smooth
+        change -= self.sides * np.minimum(smooth, 0) + self.back * (fine - self.folds * fine[..., 1:2])
         few, grey = partial[::4, ::4], np.float32(1 / 3)
         saturation = min(1, np.average(np.ptp(few[..., :3], axis=2), weights=few[..., 3] + 1e-9) / _GREY)
         return change if saturation == 1 else change @ (grey + saturation * (np.eye(3, dtype=np.float32) - grey))
