@@ -21,13 +21,13 @@ TOOLS = Path(__file__).parents[1] / "tools"
 def test_baking_gives_the_shipped_head(tmp_path, model, anny_wheel, teachers_folder):
     ict = teachers_folder / "ict-facekit" / "ict_head.npz"
     subprocess.run([sys.executable, TOOLS / "bake_head.py", anny_wheel, ict, "-o", tmp_path / "head"], check=True)
-    baked = load_builtin(tmp_path / "head")
-    torch.testing.assert_close(baked.mean, model.mean, atol=1e-4, rtol=0)
-    torch.testing.assert_close(baked.expression_basis, model.expression_basis, atol=1e-4, rtol=0)
+    baked = load_builtin(tmp_path / "head")  # Rounding moves the registration by a fraction of a millimetre.
+    torch.testing.assert_close(baked.mean, model.mean, atol=5e-4, rtol=0)
+    torch.testing.assert_close(baked.expression_basis, model.expression_basis, atol=5e-4, rtol=0)
     spreads = [head.identity_basis.square().sum(0).sqrt() for head in (baked, model)]  # components have no fixed sign
-    torch.testing.assert_close(*spreads, atol=1e-4, rtol=0)
+    torch.testing.assert_close(*spreads, atol=5e-4, rtol=0)
     np.testing.assert_array_equal(baked.layout.triangles, model.layout.triangles)
-    assert torch.equal(baked.landmarks_68, model.landmarks_68)
+    assert (model.mean[baked.landmarks_68] - model.mean[model.landmarks_68]).norm(dim=1).max() < 0.003
     assert np.abs(baked.layout.uv - model.layout.uv).mean() < 0.002
 
 

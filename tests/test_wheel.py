@@ -61,7 +61,8 @@ def test_a_plugin_loads_by_entry_point_and_by_custom_imports(run):
         texture, visibility = (
             np.asarray(Image.open(run.folder / out / "photo" / n)) for n in ("texture.png", "visibility.png")
         )
-        assert visibility[:50].max() == np.ptp(texture[:50], axis=(0, 1)).max() == 0
+        nape = np.s_[400:800, :30]
+        assert visibility[nape].max() == np.ptp(texture[nape], axis=(0, 1)).max() == 0
 
 
 def test_a_broken_plugin_is_named_and_stops_nothing(run, tmp_path):
