@@ -9,6 +9,8 @@ import skimage.data
 import torch
 from PIL import Image
 
+from uvkit.datasets import London
+from uvkit.evaluation.fit import landmark_error
 from uvkit.geometry.camera import pose_deg, project
 from uvkit.head_models import load_builtin
 from uvkit.io import london
@@ -65,4 +67,7 @@ def test_prepared_labels_agree_with_londons_template_and_views(tmp_path, model, 
     ours = marks[list(london.TEMPLATE_OF_IBUG)]
     truth = np.loadtxt(london_folder / "002/neutral_front.txt")[list(london.TEMPLATE_OF_IBUG.values())]
     marks = (marks - ours.mean(0)) * np.sqrt(truth.var(0).sum() / ours.var(0).sum()) + truth.mean(0)
-    assert london.template_error(london_folder / "002/neutral_front.webp", marks) < 0.03
+    assert (
+        landmark_error(marks, London(str(photos / "london"), "train").truth(london_folder / "002/neutral_front.webp"))
+        < 3
+    )  # percent

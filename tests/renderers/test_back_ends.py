@@ -7,7 +7,7 @@ from uvkit.geometry.camera import project, warp_camera
 from uvkit.geometry.shading import sample_texture, shade, texture_grid
 from uvkit.plugins import build, entries
 from uvkit.registry import RENDERERS
-from uvkit.renderers import CPURenderer, TorchRenderer
+from uvkit.renderers import CPURenderer, PyTorch3DRenderer, TorchRenderer
 
 
 @pytest.fixture(params=[*entries(RENDERERS), "torch on cuda"])
@@ -66,11 +66,12 @@ def test_fragments_agree_with_ray_casting(renderer, seed):
     rays = np.c_[(x - 12) / 20, (y - 12) / 20, np.ones(len(x))]
     mesh = trimesh.Trimesh(corners, triangles, process=False)
     hits, ray, face = mesh.ray.intersects_location(np.zeros_like(rays), rays, multiple_hits=False)
+    rtol, atol = (3e-4, 5e-4) if isinstance(renderer, PyTorch3DRenderer) else (1e-5, 1e-5)  # it works in float32
     assert (fragments.face >= 0).sum() == len(ray) > 50
     np.testing.assert_array_equal(fragments.face.ravel()[ray], face)
-    np.testing.assert_allclose(fragments.depth.ravel()[ray], hits[:, 2], rtol=3e-4)
+    np.testing.assert_allclose(fragments.depth.ravel()[ray], hits[:, 2], rtol=rtol)
     truth = trimesh.triangles.points_to_barycentric(mesh.triangles[face], hits)
-    np.testing.assert_allclose(fragments.barycentric.reshape(-1, 3)[ray], truth, atol=5e-4)
+    np.testing.assert_allclose(fragments.barycentric.reshape(-1, 3)[ray], truth, atol=atol)
 
 
 def test_a_shared_edge_leaves_no_crack(renderer):

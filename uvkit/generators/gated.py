@@ -10,6 +10,7 @@ from torch.nn.functional import avg_pool2d, interpolate, pixel_shuffle
 from uvkit.geometry.window import BLACK, SEEN, SIZE, box_blur, high_pass, ramp, to_logs
 from uvkit.interfaces import Generator
 from uvkit.io.texture_model import SHIPPED_TEXTURE_MODEL, read_texture_model
+from uvkit.networks.dcgan import down
 from uvkit.networks.pyramid import conv_norm
 from uvkit.registry import GENERATORS
 
@@ -38,10 +39,6 @@ def _block(inputs: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(*conv_norm(inputs, outputs, 3), nn.ReLU(inplace=True))
 
 
-def _halving(inputs: int, outputs: int) -> nn.Sequential:
-    return nn.Sequential(nn.Conv2d(inputs, outputs, 4, 2, 1, bias=False), nn.BatchNorm2d(outputs))
-
-
 @GENERATORS.register_module(name="gated")
 class GatedUNet(Generator):
     """A small U-Net that mixes a texel's own detail, its twin's, the mean face's and grain, and corrects the sum.
@@ -57,9 +54,9 @@ class GatedUNet(Generator):
     ) -> None:
         super().__init__()
         self.register_buffer("mean", read_texture_model(texture_model).mean[None])
-        self.stem = _halving(8, widths[0])
+        self.stem = down(8, widths[0])
         self.encoder = nn.ModuleList(
-            nn.Sequential(_halving(inputs, outputs), nn.ReLU(inplace=True), _block(outputs, outputs))
+            nn.Sequential(down(inputs, outputs), nn.ReLU(inplace=True), _block(outputs, outputs))
             for inputs, outputs in pairwise(widths)
         )
         self.light = nn.Conv2d(6, widths[1], 1)

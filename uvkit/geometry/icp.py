@@ -65,9 +65,6 @@ class Placement:
     def __call__(self, points: np.ndarray) -> np.ndarray:
         return self.scale * points @ self.rotation.T + self.shift
 
-    def inverse(self) -> "Placement":
-        return Placement(1 / self.scale, self.rotation.T, -self.shift @ self.rotation / self.scale)
-
 
 def face_vertices(head: HeadModel, count: int) -> np.ndarray:
     """About `count` vertices, spread evenly over the open skin of the face."""

@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from uvkit.io.images import list_images
 from uvkit.io.people import read_splits
 
@@ -15,10 +13,3 @@ def photos(folder: Path, split: str) -> list[Path]:
     """Every photo of the people in `split`: train, val or test."""
     people = [person for person, its in read_splits(folder / "people.csv").items() if its == split]
     return [path for person in people for path in list_images(folder / person.zfill(3))]
-
-
-def template_error(photo: Path, landmarks_68: np.ndarray) -> float:
-    """Mean distance from the template of a neutral frontal photo, as a share of the outer eye span."""
-    truth = np.loadtxt(photo.with_suffix(".txt"))
-    distances = np.linalg.norm(landmarks_68[list(TEMPLATE_OF_IBUG)] - truth[list(TEMPLATE_OF_IBUG.values())], axis=1)
-    return float(distances.mean() / np.linalg.norm(truth[TEMPLATE_OF_IBUG[36]] - truth[TEMPLATE_OF_IBUG[45]]))

@@ -1,10 +1,11 @@
 """The losses of completion. Maps are (B, 3, H, W) in [0, 1], and `known` (B, 1, H, W) says where the truth was seen."""
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn.functional import avg_pool2d, softplus
 
 from uvkit.geometry.window import high_pass, ramp
+from uvkit.losses.weighted import WeightedLoss
 from uvkit.registry import LOSSES
 
 
@@ -12,14 +13,8 @@ def _mean(errors: Tensor, known: Tensor) -> Tensor:
     return (errors.mean(1, keepdim=True) * known).sum() / known.sum().clamp(min=1)
 
 
-class _Weighted(nn.Module):
-    def __init__(self, weight: float = 1.0) -> None:
-        super().__init__()
-        self.weight = weight
-
-
 @LOSSES.register_module(name="l1")
-class L1Loss(_Weighted):
+class L1Loss(WeightedLoss):
     """Mean absolute error, with colours in [-1, 1] as in the papers. The corners of hair and neck count for `rim`."""
 
     def __init__(self, weight: float = 1.0, rim: float = 1.0) -> None:
@@ -33,7 +28,7 @@ class L1Loss(_Weighted):
 
 
 @LOSSES.register_module(name="mse")
-class MSELoss(_Weighted):
+class MSELoss(WeightedLoss):
     """Mean squared error, with colours in [-1, 1] as in the papers."""
 
     def forward(self, output: Tensor, truth: Tensor, known: Tensor) -> Tensor:
@@ -41,7 +36,7 @@ class MSELoss(_Weighted):
 
 
 @LOSSES.register_module(name="detail")
-class DetailLoss(_Weighted):
+class DetailLoss(WeightedLoss):
     """The difference in how much fine detail each 8² cell has, wherever in the cell it lies. Blur cannot lower it."""
 
     def forward(self, output: Tensor, truth: Tensor, known: Tensor) -> Tensor:
@@ -51,7 +46,7 @@ class DetailLoss(_Weighted):
 
 
 @LOSSES.register_module(name="adversarial")
-class AdversarialLoss(_Weighted):
+class AdversarialLoss(WeightedLoss):
     """The non-saturating GAN loss. `weight` scales the generator's side."""
 
     def forward(self, fake_logits: Tensor) -> Tensor:
@@ -62,7 +57,7 @@ class AdversarialLoss(_Weighted):
 
 
 @LOSSES.register_module(name="centre")
-class CentreLoss(_Weighted):
+class CentreLoss(WeightedLoss):
     """Mean squared distance of embeddings (B, D) from their identities' fixed centres (B, D)."""
 
     def forward(self, embeddings: Tensor, centres: Tensor) -> Tensor:

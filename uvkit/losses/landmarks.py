@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from uvkit.geometry.posing import LIDS, LIPS
+from uvkit.losses.weighted import WeightedLoss
 from uvkit.registry import LOSSES
 
 
@@ -37,12 +38,8 @@ class LandmarkLoss(nn.Module):
 
 
 @LOSSES.register_module(name="gap")
-class GapLoss(nn.Module):
+class GapLoss(WeightedLoss):
     """The error in how far the lids, and the lips, are apart. Among hundreds of points, a blink would hardly count."""
-
-    def __init__(self, weight: float = 1.0) -> None:
-        super().__init__()
-        self.weight = weight
 
     def forward(self, points: Tensor, truth: Tensor, weight: Tensor) -> dict[str, Tensor]:
         """Points (B, L, 2) begin with the 68 of iBUG, and `weight` is (B, L)."""
@@ -53,12 +50,11 @@ class GapLoss(nn.Module):
 
 
 @LOSSES.register_module(name="mask")
-class MaskLoss(nn.Module):
+class MaskLoss(WeightedLoss):
     """Cross-entropy against soft labels."""
 
     def __init__(self, weight: float = 3.0) -> None:
-        super().__init__()
-        self.weight = weight
+        super().__init__(weight)
 
     def forward(self, logits: Tensor, truth: Tensor, weight: Tensor) -> dict[str, Tensor]:
         """Logits and truth are (B, C, H, W), and `weight` is (B, H, W)."""

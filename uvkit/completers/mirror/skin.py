@@ -9,11 +9,11 @@ import numpy as np
 from uvkit.geometry.mesh import smoothstep
 from uvkit.geometry.poisson import membrane
 from uvkit.geometry.sampling import resize, shrink_weighted
+from uvkit.geometry.window import BLACK
 
 _KEPT = (0.1, 0.3)  # between these visibilities a texel goes from filled to seen
 _OUTSEEN = (0.2, 0.35)  # up to these, a texel that its twin sees far better takes the twin's detail
 _GLANCING = (0.45, 0.15)  # between these, skin that neither side saw better is ever more relit
-_BLACK = 0.03  # keeps ratios of dark colours calm
 _SETTLING = 0.004  # how fast a fill forgets its border, which is often in shadow, for the typical colour
 _SEAM_SHARE = 1 / 32
 # Octaves of noise: cells down and across the chart, and weight.
@@ -43,7 +43,7 @@ def _compose(
             kept = min(kept, max(_ramp(soft[y, x], _KEPT[0], _KEPT[1]), _ramp(seen, 0.45, 0.6)))
             for c in range(3):
                 value = out[y, x, c] * (1 + grain[y, x])
-                value += mirrored * ((texture[y, twin, c] + _BLACK) * gain[y, x, c] - _BLACK - value)
+                value += mirrored * ((texture[y, twin, c] + BLACK) * gain[y, x, c] - BLACK - value)
                 out[y, x, c] = min(max(value + kept * (texture[y, x, c] - value), 0.0), 1.0)
 
 
@@ -70,7 +70,7 @@ def _rim_lift(colours: np.ndarray, quality: np.ndarray, bare: np.ndarray) -> np.
     Skin darkens, and reflects the room, as it turns away. From another side that would be a ring round the face.
     """
     best = cv2.morphologyEx(np.maximum(quality, quality[:, ::-1]), cv2.MORPH_CLOSE, np.ones((13, 13), np.uint8))
-    rim, logs = smoothstep(best, *_GLANCING), np.log(colours + _BLACK)
+    rim, logs = smoothstep(best, *_GLANCING), np.log(colours + BLACK)
     inside = bare * smoothstep(best, 0.4, 0.55)
     if inside.sum() < 1:
         return np.ones_like(colours)
@@ -125,7 +125,7 @@ def complete_skin(
         texture, colours = texture * resize(lift, visibility.shape), colours * lift
 
     # The twin's gradients with this side's light: a membrane over the ratio of the two, where both show the same thing.
-    logs = np.log(colours + _BLACK)
+    logs = np.log(colours + BLACK)
     alike = known * known[:, ::-1] * smoothstep(np.abs(hair - hair[:, ::-1])[..., 0], 0.4, 0.1) * ~sharp
     # Skin seen at a glancing angle reflects the room, so it counts for less, and its hue least.
     alike *= 0.15 + smoothstep(np.minimum(quality, quality[:, ::-1]), 0.3, 0.6)
@@ -133,7 +133,7 @@ def complete_skin(
     gain = np.exp(_spread(ratio, 0.5 * alike, 0.0, _SETTLING / 8))
     borrowed = known[:, ::-1] * (1 - known)
     share = (borrowed / np.maximum(known + borrowed, 1e-6))[..., None]
-    colours = colours + share * ((colours[:, ::-1] + _BLACK) * gain - _BLACK - colours)
+    colours = colours + share * ((colours[:, ::-1] + BLACK) * gain - BLACK - colours)
     hair, known = hair + share * (hair[:, ::-1] - hair), known + borrowed
 
     # Where neither side was seen, skin and hair are spread apart, and meet at the usual hairline.
@@ -155,7 +155,7 @@ def complete_skin(
     # Filled parts get the grain of the seen ones, or they would look like plastic.
     green = np.ascontiguousarray(texture[..., 1])
     detail = resize(cv2.absdiff(green, cv2.blur(green, (len(green) // 100 + 2,) * 2)), coarse)
-    roughness = (detail / (colours[..., 1] + _BLACK))[..., None]
+    roughness = (detail / (colours[..., 1] + BLACK))[..., None]
     out[:] = resize(fill, visibility.shape)
     grain = np.zeros_like(visibility)
     for noise, part, where, limit in zip(

@@ -33,7 +33,8 @@ def _layout(path: Path, triangles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             if not np.array_equal(layout.triangles, triangles):
                 raise ValueError("its triangles are not the model's")
         else:
-            uv, uv_triangles = (_arrays(path)[name] for name in ("vt", "ft"))
+            arrays = _arrays(path)
+            uv, uv_triangles = arrays["vt"], arrays["ft"]
         return uv[: uv_triangles.max() + 1].reshape(uv_triangles.max() + 1, 2), uv_triangles.astype(np.int32)
 
 
