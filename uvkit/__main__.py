@@ -1,5 +1,5 @@
 import sys
 
-from uvkit.cli import main
+from uvkit.cli import program
 
-sys.exit(main())
+sys.exit(program())

@@ -21,6 +21,10 @@ class Detector(nn.Module, ABC):
     def forward(self, photo: Photo) -> Detections:
         """Every face in the photo, largest first; an empty batch if there is none."""
 
+    def prominent(self, photo: Photo) -> Detections:
+        """The same, but free to leave out faces under a quarter of the largest's size, where that saves time."""
+        return self(photo)
+
 
 class Landmarker(nn.Module, ABC):
     @abstractmethod

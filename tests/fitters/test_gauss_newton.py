@@ -75,7 +75,7 @@ def test_outliers_do_not_move_the_rest(model, solver, ids):
 def test_a_batch_equals_its_items(model, solver, ids):
     targets = Targets.cat([observe(model, ids, [[yaw, 0, 0]], seed)[1] for seed, yaw in enumerate((-70, 0, 45))])
     alone = torch.cat([fit(solver, item).identity for item in targets])
-    torch.testing.assert_close(fit(solver, targets).identity, alone, atol=1e-6, rtol=0)
+    torch.testing.assert_close(fit(solver, targets).identity, alone, atol=1e-4, rtol=0)
 
 
 def test_views_of_one_person_share_a_better_shape(model, solver, ids):

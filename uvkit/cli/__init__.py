@@ -1,6 +1,7 @@
 """The `uvkit` command. Each command imports what it needs when it runs, so that `--help` is instant."""
 
 import argparse
+import gc
 import sys
 from collections.abc import Sequence
 
@@ -25,3 +26,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print(file=sys.stderr)
         return 130
+
+
+def program() -> int:
+    """`main` as a process of its own. Collecting garbage among torch's half a million objects costs it a second."""
+    gc.set_threshold(200_000, 50, 100)
+    try:
+        return main()
+    finally:
+        gc.freeze()

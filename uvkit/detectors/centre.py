@@ -45,18 +45,24 @@ class CentreNetwork(StoredNetwork):
         return raw[..., 0] - 4, torch.cat([centres - half, centres + half], -1)
 
 
+def _overlaps(boxes: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """The share (N, M) of the smaller box of each pair that the other covers."""
+    sides = np.minimum(boxes[:, None, 2:4], others[:, 2:4]) - np.maximum(boxes[:, None, :2], others[:, :2])
+    areas, other_areas = ((each[:, 2:4] - each[:, :2]).prod(1) for each in (boxes, others))
+    return sides.clip(0).prod(2) / np.minimum(areas[:, None], other_areas)
+
+
 def merge_boxes(boxes: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """One box for each group that overlaps, averaged by score, largest first."""
     merged = []
     while len(scores):
         best = scores.argmax()
         areas = (boxes[:, 2:] - boxes[:, :2]).prod(1)
-        sides = np.minimum(boxes[:, 2:], boxes[best, 2:]) - np.maximum(boxes[:, :2], boxes[best, :2])
-        shared = sides.clip(0).prod(1)
+        overlap = _overlaps(boxes, boxes[best, None])[:, 0]
+        shared = overlap * np.minimum(areas, areas[best])
         alike = shared >= 0.5 * (areas + areas[best] - shared)
         merged.append([*np.average(boxes[alike], 0, scores[alike] ** 2), scores[best]])
-        apart = shared < 0.5 * np.minimum(areas, areas[best])
-        boxes, scores = boxes[apart], scores[apart]
+        boxes, scores = boxes[overlap < 0.5], scores[overlap < 0.5]
     found = np.array(merged, np.float32).reshape(-1, 5)
     found = found[np.argsort(-(found[:, 2:4] - found[:, :2]).prod(1), kind="stable")]
     return found[:, :4], found[:, 4]
@@ -67,6 +73,8 @@ def _pyramid(pixels: np.ndarray, factor: float) -> Iterator[np.ndarray]:
     extent = np.array(pixels.shape[1::-1])
     while True:
         width, height = np.maximum(np.round(extent * factor).astype(int), 1)
+        while len(pixels) >= 2 * height and pixels.shape[1] >= 2 * width:  # halving is several times faster
+            pixels = cv2.resize(pixels, (pixels.shape[1] // 2, len(pixels) // 2), interpolation=cv2.INTER_LINEAR)
         yield (pixels := cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA))
         if min(width, height) <= _SMALLEST_LEVEL_PX:
             return
@@ -93,10 +101,26 @@ class CentreDetector(Detector):
         self.search_px = search_px
 
     def forward(self, photo: Photo) -> Detections:
+        return self._detect(photo, every=True)
+
+    def prominent(self, photo: Photo) -> Detections:
+        return self._detect(photo, every=False)
+
+    def _detect(self, photo: Photo, every: bool) -> Detections:
+        """Coarse to fine, to the end or until a level would show faces a quarter the size of the largest sure one."""
         height, width = photo.pixels.shape[:2]
         factor = min(1.0, self.search_px / math.sqrt(height * width))
-        levels = list(_pyramid(photo.pixels, factor))
-        found = [self._search(level, photo) for level in levels]
+        levels, found = list(_pyramid(photo.pixels, factor)), list[np.ndarray]()
+        settled = np.empty((0, 4))
+        for level in reversed(levels):
+            # Finer levels leave settled faces as they are, so those are the same whether or not `every` is wanted.
+            candidates = self._search(level, photo)
+            found.append(candidates[_overlaps(candidates, settled).max(1, initial=0) < 0.5])
+            sure = np.concatenate([c[c[:, 4] > _SURE_SCORE, :4] for c in found])
+            if len(found) > 1 and (sure[:, 2:] - sure[:, :2]).max(initial=0) * len(level) / height >= 4 * FACE_PX[0]:
+                settled = sure
+                if not every:
+                    break
         # With no sure face so far, the photo may be lying on its side, or its face may be tiny.
         for turns in (1, 3, 2):
             if not _has_sure_face(found):

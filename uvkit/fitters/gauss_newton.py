@@ -177,11 +177,9 @@ class Solver:
 
     def linearise(self, state: State, targets: Targets, basis: Tensor) -> tuple[Tensor, Tensor]:
         """Whitened misses (B, L, 2) and their Jacobian (B, L, 2, P), given the targets' rows of the basis."""
-        coefficients = torch.cat([state.expression, state.identity], 1)
-        shape = self.head_model.mean[targets.vertex_ids] + (basis.flatten(1, 2) @ coefficients[..., None]).view(
-            len(state), -1, 3
-        )
-        turned = shape @ state.rotation.mT
+        coefficients = torch.cat([state.expression, state.identity], 1).to(basis)
+        offsets = (basis.flatten(1, 2) @ coefficients[..., None]).view(len(state), -1, 3)
+        turned = (self.head_model.mean[targets.vertex_ids] + offsets).double() @ state.rotation.mT
         distance = state.distance[:, None, None]
         depth = distance + turned[..., 2:]
         zoom = state.scale[:, None, None] * distance / depth
@@ -194,9 +192,9 @@ class Solver:
             offset[..., None],
             (offset * turned[..., 2:] / depth)[..., None],
         ]
-        by_shape = (targets.whitening @ by_point @ state.rotation[:, None]) @ basis
+        by_shape = (targets.whitening @ by_point @ state.rotation[:, None]).to(basis) @ basis
         misses = targets.whitening @ (state.centre[:, None] + offset - targets.points)[..., None]
-        return misses[..., 0], torch.cat([targets.whitening @ torch.cat(by_camera, -1), by_shape], -1)
+        return misses[..., 0], torch.cat([(targets.whitening @ torch.cat(by_camera, -1)).to(basis), by_shape], -1)
 
     def refine(
         self,
@@ -211,7 +209,7 @@ class Solver:
 
         `term` gives the Gauss-Newton Hessian (B, P, P) and the gradient (B, P) of any further cost.
         """
-        basis = self.basis[targets.vertex_ids].double()
+        basis = self.basis[targets.vertex_ids]
         expression = slice(CAMERA, self.split)
         expected, narrow, shut = torch.zeros_like(state.expression), self.priors.narrow_m, self.priors.shut_m
         blinks = (narrow - state.gaps[:, len(LIPS) :].unflatten(1, (2, 2)).mean(2)) / (narrow - shut)
@@ -224,8 +222,9 @@ class Solver:
             squared = misses.square().sum(2)
             typical = squared.masked_fill(~targets.whitening.flatten(2).any(2), math.nan).nanmedian(1, True).values
             weight = 1 / (1 + squared / (self.priors.outlier_sigmas**2 * typical.clamp(min=1)))
-            weighted = (jacobian * weight[..., None, None]).flatten(1, 2).mT
-            hessian, gradient = weighted @ jacobian.flatten(1, 2), (weighted @ misses.flatten(1)[..., None])[..., 0]
+            weighted = (jacobian * weight[..., None, None].to(jacobian)).flatten(1, 2).mT
+            hessian = (weighted @ jacobian.flatten(1, 2)).double()
+            gradient = (weighted @ misses.flatten(1)[..., None].to(jacobian))[..., 0].double()
             if term is not None:
                 more_hessian, more_gradient = term(state)
                 hessian, gradient = hessian + more_hessian, gradient + more_gradient

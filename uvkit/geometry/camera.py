@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 import torch
-from scipy.spatial.transform import Rotation
 from torch import Tensor
 
 from uvkit.structures import Camera
@@ -16,8 +16,8 @@ _POSE_SIGNS = np.array([-1.0, -1.0, 1.0])
 
 def project(vertices: Tensor, camera: Camera) -> Tensor:
     """Head-frame points (B, V, 3) as pixel x, pixel y and depth."""
-    points = torch.baddbmm((camera.K @ camera.t[..., None]).mT, vertices, (camera.K @ camera.R).mT)
-    return torch.cat([points[..., :2] / points[..., 2:], points[..., 2:]], -1)
+    rows = torch.baddbmm(camera.K @ camera.t[..., None], camera.K @ camera.R, vertices.mT)  # long rows vectorise
+    return torch.cat([rows[:, :2] / rows[:, 2:], rows[:, 2:]], 1).mT
 
 
 def intrinsics(focal_px: Tensor, size: Sequence[int]) -> Tensor:
@@ -33,10 +33,15 @@ def warp_camera(camera: Camera, affine: Tensor) -> Camera:
     return Camera(torch.cat([affine.to(camera.K) @ camera.K, camera.K[:, 2:]], 1), camera.R, camera.t)
 
 
+def _turn(vector: np.ndarray) -> np.ndarray:
+    return cv2.Rodrigues(vector)[0]
+
+
 def rotation_from_pose(pose_deg: Tensor) -> Tensor:
     """R (B, 3, 3) of a head on the optical axis with the given yaw, pitch and roll (B, 3)."""
-    turn = Rotation.from_euler("yxz", pose_deg.numpy() * _POSE_SIGNS, degrees=True)
-    return torch.from_numpy(turn.as_matrix() @ FACING).to(pose_deg)
+    (x, y, z), angles = np.eye(3), np.radians(pose_deg.double().numpy() * _POSE_SIGNS)
+    turns = [_turn(roll * z) @ _turn(pitch * x) @ _turn(yaw * y) @ FACING for yaw, pitch, roll in angles]
+    return torch.from_numpy(np.array(turns).reshape(-1, 3, 3)).to(pose_deg)
 
 
 def pose_deg(camera: Camera) -> Tensor:
@@ -45,10 +50,11 @@ def pose_deg(camera: Camera) -> Tensor:
     Positive yaw turns the nose to the picture's right, pitch raises it, and roll is clockwise.
     """
     sight = torch.nn.functional.normalize(camera.t.double(), dim=1).numpy()
-    axis = np.cross(sight, [0.0, 0.0, 1.0])
-    to_axis = Rotation.from_rotvec(axis / np.sinc(np.arccos(sight[:, 2:].clip(-1, 1)) / np.pi))
-    turn = to_axis * Rotation.from_matrix(camera.R.double().numpy() @ FACING)
-    return torch.from_numpy(turn.as_euler("yxz", degrees=True) * _POSE_SIGNS).to(camera.R)
+    axes = np.cross(sight, [0.0, 0.0, 1.0]) / np.sinc(np.arccos(sight[:, 2:].clip(-1, 1)) / np.pi)
+    turn = np.array([_turn(axis) for axis in axes]) @ camera.R.double().numpy() @ FACING
+    yaw, roll = np.arctan2(-turn[:, 2, 0], turn[:, 2, 2]), np.arctan2(-turn[:, 0, 1], turn[:, 1, 1])
+    angles = np.stack([yaw, np.arcsin(turn[:, 2, 1].clip(-1, 1)), roll], 1)
+    return torch.from_numpy(np.degrees(angles) * _POSE_SIGNS).to(camera.R)
 
 
 def pose_group(yaw_deg: float) -> int:

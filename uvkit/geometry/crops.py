@@ -5,6 +5,8 @@ import math
 import cv2
 import numpy as np
 
+from uvkit.geometry.sampling import reduce
+
 PADDING = 118  # the grey that networks see beyond the picture's edge
 
 
@@ -52,17 +54,20 @@ def region(pixels: np.ndarray, points: np.ndarray, shrink: float) -> tuple[np.nd
     first, last = _bounds(points)
     low = np.clip(np.floor(first).astype(int) - 2 * step, 0, limit - step)
     count = np.maximum((np.minimum(np.ceil(last).astype(int) + 3 * step, limit) - low) // step, 1)
-    part = pixels[low[1] : low[1] + count[1] * step, low[0] : low[0] + count[0] * step]
-    if step > 1:
-        part = cv2.resize(part, (int(count[0]), int(count[1])), interpolation=cv2.INTER_AREA)
+    part = reduce(pixels, step, (int(low[1]), int(low[0])), (int(count[1]), int(count[0])))
     return part, compose(scaling(1 / step, 1 / step), np.c_[np.eye(2), -low])
 
 
-def crop(pixels: np.ndarray, affine: np.ndarray, size: int, padding: int = PADDING) -> np.ndarray:
-    """Warp a picture into `size`² pixels without aliasing, reading only the part that is needed."""
+def crop(pixels: np.ndarray, affine: np.ndarray, size: int, padding: int | None = PADDING) -> np.ndarray:
+    """Warp a picture into `size`² pixels without aliasing, reading only the part that is needed.
+
+    Beyond its edge the picture is `padding`, or, with None, runs on.
+    """
     corners = transform(invert(affine), np.array([[0, 0], [size, 0], [0, size], [size, size]]) - 0.5)
     part, to_part = region(pixels, corners, 1 / scale_of(affine) + 0.35)
-    return cv2.warpAffine(part, compose(affine, invert(to_part)), (size, size), borderValue=(padding,) * 4)
+    border = cv2.BORDER_REPLICATE if padding is None else cv2.BORDER_CONSTANT
+    onto = compose(affine, invert(to_part))
+    return cv2.warpAffine(part, onto, (size, size), borderMode=border, borderValue=(padding or 0,) * 4)
 
 
 def around(points: np.ndarray, margin: float, size: int) -> np.ndarray:

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
+import scipy  # loads `spatial` on first use
 from scipy.sparse import csr_array
-from scipy.spatial import KDTree
-from scipy.spatial.transform import Rotation
 
 from uvkit.geometry.mesh import vertex_normals
 from uvkit.interfaces import HeadModel
@@ -32,7 +32,7 @@ class Surface:
         self.edges = self.corners[:, 1:] - self.corners[:, :1]
         normals = np.cross(self.edges[:, 0], self.edges[:, 1])
         self.normals = normals / (np.linalg.norm(normals, axis=1, keepdims=True) + 1e-30)
-        self.tree = KDTree(np.c_[self.corners.mean(1), NORMAL_M * self.normals])
+        self.tree = scipy.spatial.KDTree(np.c_[self.corners.mean(1), NORMAL_M * self.normals])
 
     def closest(self, points: np.ndarray, normals: np.ndarray, candidates: int = _CANDIDATES) -> Matches:
         """The nearest points that face about the same way."""
@@ -106,7 +106,7 @@ def settle(
         rows = (metric @ np.dstack([*motions, *(placement.scale * basis @ placement.rotation.T)])).reshape(arm.size, -1)
         pull = rows.T @ (metric @ miss[..., None]).ravel() - prior * np.r_[np.zeros(7), coefficients]
         step = np.linalg.solve(rows.T @ rows + np.diag(prior), pull)
-        turn, growth = Rotation.from_rotvec(step[:3]).as_matrix(), np.exp(step[6].clip(-0.05, 0.05))
+        turn, growth = cv2.Rodrigues(step[:3])[0], np.exp(step[6].clip(-0.05, 0.05))
         shift = growth * turn @ (placement.shift - middle) + middle + step[3:6]
         placement, coefficients = (
             Placement(growth * placement.scale, turn @ placement.rotation, shift),

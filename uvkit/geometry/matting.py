@@ -34,9 +34,14 @@ def sharpen(picture: np.ndarray, probability: np.ndarray, band_px: float) -> np.
     say = contrast / (contrast + _LEAST_CONTRAST**2) * (np.minimum(near_weight, far_weight) > 1e-3)
     direction = (far - near) / (contrast[..., None] + 1e-6)
 
-    rows, columns = np.nonzero(depth + clearance < band_px)
-    cells = rows * shape[0] // height, columns * shape[1] // width
-    share = 1 - np.einsum("nc,nc->n", picture[rows, columns] @ emphasis - near[cells], direction[cells])
-    alpha = probability.copy()
-    alpha[rows, columns] += say[cells] * (share.clip(0, 1) - alpha[rows, columns])
+    # The share is affine in a pixel's colour, with coefficients that each coarse cell has of its own.
+    table = np.dstack([-direction @ emphasis, 1 + np.einsum("yxc,yxc->yx", near, direction), say]).reshape(-1, 5)
+    band = np.flatnonzero(depth + clearance < band_px)
+    cells = ((np.arange(height) * shape[0] // height * shape[1])[:, None] + np.arange(width) * shape[1] // width).take(
+        band
+    )
+    red, green, blue, offset, said = table.take(cells, 0).T
+    colour, alpha = picture.reshape(-1, 3).take(band, 0).T, probability.copy()
+    share, old = (red * colour[0] + green * colour[1] + blue * colour[2] + offset).clip(0, 1), alpha.take(band)
+    alpha.ravel()[band] = old + said * (share - old)
     return alpha

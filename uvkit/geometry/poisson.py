@@ -6,29 +6,41 @@ to it: the harmonic function that equals the difference along the border.
 
 import numba
 import numpy as np
-from scipy.fft import dctn, idctn
 
 from uvkit.geometry.sampling import resize, shrink_weighted
 
 _COARSEST = 4
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _relax(field: np.ndarray, values: np.ndarray, weight: np.ndarray, across: np.ndarray, sweeps: int) -> None:
+    """Red-black Gauss-Seidel. In a frame of zeros with an odd width, each colour is one run that vectorises."""
     height, width, channels = field.shape
-    for _ in range(sweeps):
-        for colour in range(2):
-            for y in range(height):
-                up, down = max(y - 1, 0), min(y + 1, height - 1)
-                for x in range((y + colour) % 2, width, 2):
-                    left, right, held = max(x - 1, 0), min(x + 1, width - 1), weight[y, x]
-                    for c in range(channels):
-                        vertical, horizontal = (
-                            field[up, x, c] + field[down, x, c],
-                            field[y, left, c] + field[y, right, c],
-                        )
-                        around = 0.5 * (vertical + across[y, x] * (horizontal - vertical))
-                        field[y, x, c] = around + held * (values[y, x, c] - around)
+    stride = (width + 1) | 1
+    count, half = (height + 2) * stride // 2 + 1, stride // 2
+    pulls, cells = np.zeros((2, 2, count), np.float32), np.zeros((channels, 2, 2, count), np.float32)
+    for y in range(height):
+        for x in range(width):
+            held, at = weight[y, x], np.uint32((y + 1) * stride + x)
+            vertical, horizontal = (1 - held) * (1 - across[y, x]) / 2, (1 - held) * across[y, x] / 2
+            missing = vertical * ((y == 0) + (y == height - 1)) + horizontal * ((x == 0) + (x == width - 1))
+            scale, colour, i = 1 / max(1 - missing, 1e-9), at & 1, at >> 1
+            pulls[0, colour, i], pulls[1, colour, i] = vertical * scale, horizontal * scale
+            for c in range(channels):
+                cells[c, 0, colour, i], cells[c, 1, colour, i] = field[y, x, c], held * scale * values[y, x, c]
+    for c in range(channels):
+        for step in range(2 * sweeps):
+            colour = step & 1
+            first, last = half + 1 - colour, count - half - 1
+            own, others, source = cells[c, 0, colour, first:last], cells[c, 0, 1 - colour], cells[c, 1, colour, first:]
+            up, down, left, right = others, others[stride:], others[half:], others[half + 1 :]
+            verticals, horizontals = pulls[0, colour, first:], pulls[1, colour, first:]
+            for i in range(len(own)):
+                own[i] = source[i] + verticals[i] * (up[i] + down[i]) + horizontals[i] * (left[i] + right[i])
+        for y in range(height):
+            for x in range(width):
+                at = np.uint32((y + 1) * stride + x)
+                field[y, x, c] = cells[c, 0, at & 1, at >> 1]
 
 
 def membrane(values: np.ndarray, weight: np.ndarray, across: np.ndarray | None = None, sweeps: int = 4) -> np.ndarray:
@@ -47,8 +59,20 @@ def membrane(values: np.ndarray, weight: np.ndarray, across: np.ndarray | None =
         field = resize(
             membrane(coarse, 4 * held / (1 + 3 * held), resize(across, held.shape), 3 * sweeps), weight.shape
         )
-    _relax(field, values, weight, across, min(sweeps, weight.size))
+    _relax(field, values, weight, np.asarray(across, np.float32), min(sweeps, weight.size))
     return field
+
+
+def settling_membrane(
+    values: np.ndarray,
+    weight: np.ndarray,
+    typical: np.ndarray | float,
+    settling: np.ndarray | float,
+    across: np.ndarray | None = None,
+) -> np.ndarray:
+    """Values carried outwards from where they have weight, fading to `typical` at the rate `settling`."""
+    total = weight + settling * (1 - weight) + np.float32(1e-9)
+    return membrane(typical + (values - typical) * (weight / total)[..., None], total, across)
 
 
 def integrate(down: np.ndarray, across: np.ndarray, anchor: np.ndarray, reach_px: float) -> np.ndarray:
@@ -56,6 +80,8 @@ def integrate(down: np.ndarray, across: np.ndarray, anchor: np.ndarray, reach_px
 
     Over distances beyond `reach_px` it follows `anchor` (H, W, C). This screened Poisson equation is solved exactly.
     """
+    from scipy.fft import dctn, idctn  # slow to import, and one photo does not need it
+
     divergence = np.diff(down, axis=0, prepend=0, append=0) + np.diff(across, axis=1, prepend=0, append=0)
     rows, columns = (2 - 2 * np.cos(np.pi * np.arange(side) / side) for side in anchor.shape[:2])
     spectrum = dctn(anchor / reach_px**2 - divergence, axes=(0, 1))

@@ -1,6 +1,7 @@
 """Reading pictures between their pixels, and at other sizes."""
 
 import cv2
+import numba
 import numpy as np
 
 
@@ -20,7 +21,60 @@ def resize(picture: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     return cv2.resize(picture, shape[1::-1], interpolation=order).reshape(*shape[:2], *picture.shape[2:])
 
 
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _average_blocks(pixels: np.ndarray, left: int, step: int, out: np.ndarray) -> None:
+    height, width, channels = out.shape
+    sums, share = np.empty(width * step * channels, np.uint32), np.float32(1 / step**2)
+    for y in range(height):
+        sums[:] = 0
+        for row in range(y * step, (y + 1) * step):
+            line = pixels[row].ravel()[left * channels :]
+            for i in range(len(sums)):
+                sums[i] += line[i]
+        for x in range(width):
+            for c in range(channels):
+                total = np.uint32(0)
+                for k in range(step):
+                    total += sums[np.uint32((x * step + k) * channels + c)]
+                out[y, x, c] = np.uint8(np.float32(total) * share + np.float32(0.5))
+
+
+def reduce(pixels: np.ndarray, step: int, corner: tuple[int, int], shape: tuple[int, int]) -> np.ndarray:
+    """The means of `shape` blocks of `step`² pixels, from the row and column `corner` on."""
+    (top, left), (height, width) = corner, shape
+    rows = pixels[top : top + height * step]
+    if step < 3 or pixels.dtype != np.uint8 or pixels.ndim != 3:  # OpenCV vectorises only halving
+        part = rows[:, left : left + width * step]
+        return part if step == 1 else resize(part, shape)
+    rows, out = np.ascontiguousarray(rows).view(), np.empty((height, width, pixels.shape[2]), np.uint8)
+    rows.flags.writeable = False  # as decoded photos are, or numba would compile twice
+    _average_blocks(rows, left, step, out)
+    return out
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _pool_rows(values: np.ndarray, weight: np.ndarray, sums: np.ndarray) -> None:
+    """Add each row of weighted values, and of their weights, to the rows of `sums` (C + 1, h, W) that it overlaps."""
+    height, width, channels = values.shape
+    scale = sums.shape[1] / height
+    for y in range(height):
+        for row in range(int(y * scale), min(int(np.ceil((y + 1) * scale - 1e-9)), sums.shape[1])):
+            share = np.float32(min((y + 1) * scale, row + 1) - max(y * scale, row))
+            weights, source, total = weight[y], values[y].ravel(), sums[channels, row]
+            for x in range(width):
+                total[x] += share * weights[x]
+            for c in range(channels):
+                total = sums[c, row]
+                for x in range(width):
+                    total[x] += share * weights[x] * source[np.uint32(x * channels + c)]
+
+
 def shrink_weighted(values: np.ndarray, weight: np.ndarray, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
     """Values (H, W, C) averaged down by their weights (H, W), and the mean weights."""
-    mean_weight = resize(weight, shape)
-    return resize(values * weight[..., None], shape) / np.maximum(mean_weight, 1e-12)[..., None], mean_weight
+    sums = np.zeros((values.shape[2] + 1, shape[0], values.shape[1]), np.float32)
+    _pool_rows(np.ascontiguousarray(values, np.float32), np.ascontiguousarray(weight, np.float32), sums)
+    order = cv2.INTER_AREA if shape[1] < values.shape[1] else cv2.INTER_LINEAR
+    rows = cv2.resize(sums.reshape(-1, sums.shape[2]), (shape[1], len(sums) * shape[0]), interpolation=order)
+    *planes, mean_weight = rows.reshape(-1, *shape[:2])
+    scale = 1 / np.maximum(mean_weight, np.float32(1e-12))
+    return cv2.merge([plane * scale for plane in planes]).reshape(*shape[:2], -1), mean_weight

@@ -48,6 +48,8 @@ def noise(count: int, seed: int) -> Tensor:
 
 def cut(atlas: np.ndarray) -> np.ndarray:
     """The window (256, 256, ...) of a whole atlas of any size."""
+    if len(atlas) == 2 * ATLAS_SIZE:  # the usual size, where bilinear halving is the same average, and faster
+        return resize(cv2.resize(atlas[slices(len(atlas))], None, fx=0.5, fy=0.5), (SIZE, SIZE))
     return resize(resize(atlas, (ATLAS_SIZE, ATLAS_SIZE))[ROWS, COLUMNS], (SIZE, SIZE))
 
 

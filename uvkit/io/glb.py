@@ -1,7 +1,9 @@
-"""Binary glTF 2.0: one mesh with morph targets and one unlit material."""
+"""Binary glTF 2.0: one mesh with morph targets and one material."""
 
 import json
 import struct
+from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -17,15 +19,18 @@ _VERTEX_BUFFER, _INDEX_BUFFER = 34962, 34963
 _LINEAR, _TRILINEAR, _CLAMP = 9729, 9987, 33071
 
 
+@dataclass
 class _Buffer:
-    def __init__(self) -> None:
-        self.data = bytearray()
-        self.views: list[dict[str, Any]] = []
-        self.accessors: list[dict[str, Any]] = []
+    parts: list[bytes] = field(default_factory=list)
+    views: list[dict[str, Any]] = field(default_factory=list)
+    accessors: list[dict[str, Any]] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return sum(map(len, self.parts))
 
     def view(self, data: bytes, **extra: int) -> int:
-        self.views.append({"buffer": 0, "byteOffset": len(self.data), "byteLength": len(data), **extra})
-        self.data += data + bytes(-len(data) % 4)
+        self.views.append({"buffer": 0, "byteOffset": len(self), "byteLength": len(data), **extra})
+        self.parts.append(data + bytes(-len(data) % 4))
         return len(self.views) - 1
 
     def _describe(self, count: int, component: int, values: np.ndarray, **storage: Any) -> int:
@@ -54,27 +59,47 @@ class _Buffer:
         return self._describe(len(source), _FLOAT, extremes, sparse=sparse)
 
 
-def encode_glb(layout: UVLayout, rig: Rig, texture_png: bytes) -> bytes:
-    """The neutral head, with the rig's weights as the default weights of its morph targets."""
+@dataclass(frozen=True, eq=False)
+class _Same:
+    """An array as a cache key, by identity."""
+
+    values: np.ndarray
+
+    def __hash__(self) -> int:
+        return id(self.values)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Same) and other.values is self.values
+
+
+@lru_cache(1)
+def _topology(layout: UVLayout, offsets: _Same) -> tuple[np.ndarray, _Buffer, dict[str, Any]]:
+    """What all the heads of one model share: the vertex of each UV, and a buffer with its part of the primitive."""
     # glTF has one index for position and UV, so vertices on a seam are written twice.
     source = np.zeros(len(layout.uv), int)
     source[layout.uv_triangles] = layout.triangles
     buffer = _Buffer()
     primitive = {
-        "attributes": {
-            "POSITION": buffer.dense(rig.neutral[source]),
-            "NORMAL": buffer.dense(vertex_normals(rig.neutral, layout.triangles)[source]),
-            "TEXCOORD_0": buffer.dense(layout.uv * [1, -1] + [0, 1]),
-        },
+        "attributes": {"TEXCOORD_0": buffer.dense(layout.uv * [1, -1] + [0, 1])},
         "indices": buffer.dense(layout.uv_triangles.reshape(-1, 1), _UINT, _INDEX_BUFFER),
         "material": 0,
-        "targets": [{"POSITION": buffer.sparse(offsets, source)} for offsets in rig.offsets],
+        "targets": [{"POSITION": buffer.sparse(target, source)} for target in offsets.values],
     }
+    return source, buffer, primitive
+
+
+def encode_glb(layout: UVLayout, rig: Rig, texture_png: bytes, lit: bool = False) -> bytes:
+    """The neutral head, with the rig's weights as the default weights of its morph targets."""
+    source, shared, primitive = _topology(layout, _Same(rig.offsets))
+    buffer = _Buffer(*map(list, vars(shared).values()))
+    shape = {"POSITION": rig.neutral, "NORMAL": vertex_normals(rig.neutral, layout.triangles)}
+    attributes = {name: buffer.dense(values.take(source, 0)) for name, values in shape.items()}
+    primitive = primitive | {"attributes": attributes | primitive["attributes"]}
     material = {
         "name": "head",
-        "pbrMetallicRoughness": {"baseColorTexture": {"index": 0}, "metallicFactor": 0, "roughnessFactor": 0.9},
+        "pbrMetallicRoughness": {"baseColorTexture": {"index": 0}, "metallicFactor": 0, "roughnessFactor": 0.65},
         "doubleSided": True,
-        "extensions": {"KHR_materials_unlit": {}},
+        **({} if lit else {"extensions": {"KHR_materials_unlit": {}}}),
     }
     mesh = {
         "name": "head",
@@ -84,7 +109,7 @@ def encode_glb(layout: UVLayout, rig: Rig, texture_png: bytes) -> bytes:
     }
     document = {
         "asset": {"version": "2.0", "generator": f"uvkit {__version__}", "extras": {"uv_layout": layout.id}},
-        "extensionsUsed": ["KHR_materials_unlit"],
+        **({} if lit else {"extensionsUsed": ["KHR_materials_unlit"]}),
         "scene": 0,
         "scenes": [{"nodes": [0]}],
         "nodes": [{"name": "head", "mesh": 0}],
@@ -95,18 +120,18 @@ def encode_glb(layout: UVLayout, rig: Rig, texture_png: bytes) -> bytes:
         "images": [{"name": "texture", "mimeType": "image/png", "bufferView": buffer.view(texture_png)}],
         "accessors": buffer.accessors,
         "bufferViews": buffer.views,
-        "buffers": [{"byteLength": len(buffer.data)}],
+        "buffers": [{"byteLength": len(buffer)}],
     }
     text = json.dumps(document, separators=(",", ":"), allow_nan=False).encode()
     text += b" " * (-len(text) % 4)
-    header = struct.pack("<4sII", b"glTF", 2, 28 + len(text) + len(buffer.data))
+    header = struct.pack("<4sII", b"glTF", 2, 28 + len(text) + len(buffer))
     return b"".join(
         [
             header,
             struct.pack("<I4s", len(text), b"JSON"),
             text,
-            struct.pack("<I4s", len(buffer.data), b"BIN"),
-            buffer.data,
+            struct.pack("<I4s", len(buffer), b"BIN"),
+            *buffer.parts,
         ]
     )
 

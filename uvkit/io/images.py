@@ -3,11 +3,13 @@
 import io
 import math
 import os
+import struct
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pillow_heif
+from isal import isal_zlib
 from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from uvkit.errors import InputError
@@ -24,6 +26,7 @@ _TO_SRGB = {
     9: ((1.6605, -0.5876, -0.0729), (-0.1246, 1.1329, -0.0083), (-0.0181, -0.1006, 1.1187)),
     12: ((1.2249, -0.2249, 0), (-0.0421, 1.0421, 0), (-0.0197, -0.0786, 1.0983)),
 }
+_PNG_UP_FILTER = 2
 _FULL_FRAME_DIAGONAL_MM = math.hypot(36, 24)
 
 PhotoSource = str | os.PathLike[str] | np.ndarray | Image.Image | Photo
@@ -125,13 +128,21 @@ def _change_primaries(image: Image.Image, matrix: tuple) -> Image.Image:
 
 def to_uint8(values: np.ndarray) -> np.ndarray:
     """Floats in [0, 1] as 8-bit values."""
-    scaled = values.clip(0, 1) * 255.0
-    return np.rint(scaled, out=scaled).astype(np.uint8, order="C")
+    flat = np.ascontiguousarray(values, np.float32).reshape(-1, values.shape[-1] if values.ndim < 3 else values[0].size)
+    return cv2.addWeighted(flat, 255, flat, 0, 0, dtype=cv2.CV_8U).reshape(values.shape)
 
 
 def encode_png(pixels: np.ndarray) -> bytes:
-    """An 8-bit RGB or grey picture as a PNG file."""
-    return cv2.imencode(".png", pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR))[1].tobytes()
+    """An 8-bit RGB or grey picture as a PNG file. ISA-L deflates five times as fast as OpenCV's and Pillow's zlib."""
+    rows = pixels.reshape(len(pixels), -1)
+    filtered = np.empty((len(rows), rows.shape[1] + 1), np.uint8)
+    filtered[:, 0], filtered[0, 1:] = _PNG_UP_FILTER, rows[0]
+    np.subtract(rows[1:], rows[:-1], out=filtered[1:, 1:])
+    header = struct.pack(">IIBB3x", *pixels.shape[1::-1], 8, 0 if pixels.ndim == 2 else 2)
+    chunks = (b"IHDR" + header, b"IDAT" + isal_zlib.compress(filtered.data, 1), b"IEND")
+    return b"\x89PNG\r\n\x1a\n" + b"".join(
+        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", isal_zlib.crc32(chunk)) for chunk in chunks
+    )
 
 
 def list_files(folder: Path, suffixes: frozenset[str]) -> list[Path]:

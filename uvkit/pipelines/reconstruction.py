@@ -45,6 +45,7 @@ class ReconstructionPipeline:
         self.head_model, self.renderer, self.unwrap = head_model, renderer, Unwrapper(head_model, renderer)
         self.detector, self.landmarker, self.fitter, self.completer = detector, landmarker, fitter, completer
         self.texture_size, self.min_face_px, self.min_confidence = texture_size, min_face_px, min_confidence
+        self.offsets = head_model.expression_basis.numpy()  # one array for every head, so that it is encoded once
         self.transfer = lru_cache(1)(lambda native: Transfer(renderer, native, texture_size))
 
     @classmethod
@@ -65,11 +66,11 @@ class ReconstructionPipeline:
         return cls(**shared, **built, **{key: config[key] for key in settings})
 
     @torch.no_grad()
-    def find_faces(self, photo: Photo) -> list[Landmarks]:
-        """The faces that the landmarker confirms, largest first."""
+    def find_faces(self, photo: Photo, every: bool = False) -> list[Landmarks]:
+        """The faces that the landmarker confirms, largest first. Far smaller ones may be missing, unless `every`."""
         faces: list[Landmarks] = []
         too_small = 0.0
-        for detection in self.detector(photo):
+        for detection in self.detector(photo) if every else self.detector.prominent(photo):
             side = (detection.boxes[0, 2:] - detection.boxes[0, :2]).max().item()
             if side < self.min_face_px and (faces or too_small):
                 break
@@ -84,6 +85,8 @@ class ReconstructionPipeline:
                 too_small = side
             else:
                 faces.append(landmarks)
+        if not faces and not every:  # what looked like a large face was none, and may have hidden a small one
+            return self.find_faces(photo, every=True)
         if not faces and too_small:
             raise NoFaceError(
                 f"{photo.name}: the face is {too_small:.0f} px tall, and at least {self.min_face_px} are needed"
@@ -94,7 +97,7 @@ class ReconstructionPipeline:
 
     def __call__(self, photo: Photo, all_faces: bool = False, seed: int = 0) -> Iterator[TexturedHead]:
         """The largest face's head, or every face's, one at a time."""
-        faces = self.find_faces(photo)
+        faces = self.find_faces(photo, all_faces)
         for landmarks in faces if all_faces else faces[:1]:
             yield self._head(photo, landmarks, seed, len(faces))
 
@@ -112,7 +115,7 @@ class ReconstructionPipeline:
         texture = to_uint8(full.texture[0].permute(1, 2, 0).numpy(force=True))
         rig = Rig(
             model.shape(fit.identity)[0].numpy(),
-            model.expression_basis.numpy(),
+            self.offsets,
             fit.expression[0].numpy(),
             model.expression_names,
         )

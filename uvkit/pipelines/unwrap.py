@@ -29,7 +29,7 @@ _BEHIND_LASHES = 0.15  # of the visibility, which leaves a texel no more than a 
 _FADE_M = 0.001  # trust rises over this distance at the head's edge
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _look_up(
     face: np.ndarray,
     barycentric: np.ndarray,
@@ -43,35 +43,40 @@ def _look_up(
 ) -> None:
     """`vertices` hold x z, y z, z, facing and whether hair belongs; `maps` hold trust without hair, with it, and hair.
 
+    `depth` is the farthest that may be seen between a pixel and its three neighbours to the right and below.
     Each seen texel gets its place in the picture in `pixels`, and its visibility and hair in `out`.
     """
+    zero, one = np.float32(0), np.float32(1)
+    height, width = depth.shape
+    towards = np.empty(len(triangles), np.bool_)
+    for f in range(len(triangles)):
+        towards[f] = max(vertices[triangles[f, 0], 3], vertices[triangles[f, 1], 3], vertices[triangles[f, 2], 3]) > 0
     for row in range(face.shape[0]):
+        pixels[row] = -8
         for column in range(face.shape[1]):
-            f = face[row, column]
-            a, b, c = triangles[f, 0], triangles[f, 1], triangles[f, 2]
+            f = np.uint32(face[row, column])
+            if not towards[f]:
+                continue
+            a, b, c = np.uint32(triangles[f, 0]), np.uint32(triangles[f, 1]), np.uint32(triangles[f, 2])
             u, v, w = barycentric[row, column, 0], barycentric[row, column, 1], barycentric[row, column, 2]
             facing = u * vertices[a, 3] + v * vertices[b, 3] + w * vertices[c, 3]
             z = u * vertices[a, 2] + v * vertices[b, 2] + w * vertices[c, 2]
-            if facing <= 0 or z <= 0:
-                continue
             x = (u * vertices[a, 0] + v * vertices[b, 0] + w * vertices[c, 0]) / z
             y = (u * vertices[a, 1] + v * vertices[b, 1] + w * vertices[c, 1]) / z
-            if not (0 <= x < depth.shape[1] - 1 and 0 <= y < depth.shape[0] - 1):
+            if not ((facing > 0) & (z > 0) & (x >= 0) & (x < width - 1) & (y >= 0) & (y < height - 1)):
                 continue
-            i, j = int(y), int(x)
-            if z > max(depth[i, j], depth[i, j + 1], depth[i + 1, j], depth[i + 1, j + 1]) + _DEPTH_TOLERANCE_M:
+            i, j = np.uint32(y), np.uint32(x)
+            if z > depth[i, j]:
                 continue
-            bare, haired, hair = 0.0, 0.0, 0.0
-            for di in range(2):
-                for dj in range(2):
-                    share = abs(i + 1 - di - y) * abs(j + 1 - dj - x)
-                    bare += share * maps[i + di, j + dj, 0]
-                    haired += share * maps[i + di, j + dj, 1]
-                    hair += share * maps[i + di, j + dj, 2]
+            below, right, down, across = np.uint32(i + 1), np.uint32(j + 1), y - np.float32(i), x - np.float32(j)
+            p, q, r, s = (one - down) * (one - across), (one - down) * across, down * (one - across), down * across
+            bare = p * maps[i, j, 0] + q * maps[i, right, 0] + r * maps[below, j, 0] + s * maps[below, right, 0]
+            haired = p * maps[i, j, 1] + q * maps[i, right, 1] + r * maps[below, j, 1] + s * maps[below, right, 1]
             belongs = u * vertices[a, 4] + v * vertices[b, 4] + w * vertices[c, 4]
             visibility = facing * (bare + belongs * (haired - bare))
-            if visibility > 0:
-                out[0, row, column], out[1, row, column] = min(visibility, 1), hair
+            if visibility > zero:
+                hair = p * maps[i, j, 2] + q * maps[i, right, 2] + r * maps[below, j, 2] + s * maps[below, right, 2]
+                out[0, row, column], out[1, row, column] = min(visibility, one), hair
                 for k in range(2):
                     pixels[row, column, k] = to_picture[k, 0] * x + to_picture[k, 1] * y + to_picture[k, 2]
 
@@ -96,18 +101,27 @@ class Unwrapper:
         self.hair_belongs *= smoothstep(regions["ears"], 0.7, 0.3)
 
     def __call__(self, photo: Photo, fit: Fit, masks: Masks | None, size: int) -> PartialUV:
-        faces = [self._unwrap(photo, fit[i], None if masks is None else masks[i], size) for i in range(len(fit))]
-        texture, rest = (torch.from_numpy(np.stack(layers)) for layers in zip(*faces, strict=True))
-        hair = None if masks is None else rest[:, 1:]
-        return PartialUV(texture.permute(0, 3, 1, 2) / 255, rest[:, :1], self.head_model.layout.id, hair)
+        texture, layers = (
+            np.empty((len(fit), size, size, 3), np.float32),
+            np.zeros((len(fit), 2, size, size), np.float32),
+        )
+        for i in range(len(fit)):
+            colours = self._unwrap(photo, fit[i], None if masks is None else masks[i], layers[i])
+            colours.clip(0, 1, out=texture[i])
+        visibility, hair = torch.from_numpy(layers).split(1, 1)
+        texture = torch.from_numpy(texture).permute(0, 3, 1, 2)
+        return PartialUV(texture, visibility, self.head_model.layout.id, None if masks is None else hair)
 
-    def _unwrap(self, photo: Photo, fit: Fit, masks: Masks | None, size: int) -> tuple[np.ndarray, np.ndarray]:
+    def _unwrap(self, photo: Photo, fit: Fit, masks: Masks | None, layers: np.ndarray) -> np.ndarray:
+        """The colours. Visibility and hair go into `layers`."""
+        size = layers.shape[1]
         view = CloseUp(self.renderer, self.head_model.layout.triangles, photo, fit, _BUFFER_PX)
         # The photo is read at its own resolution, unless that is several pixels a texel, which would alias.
         pixels_per_texel = view.pixels_per_metre / crops.scale_of(view.from_photo) / (_TEXELS_PER_METRE * size)
         picture, to_picture = crops.region(photo.pixels, view.photo_points, pixels_per_texel)
         atlas, depth = self.atlas(size), view.points[:, 2:]
-        pixels, layers = np.full((size, size, 2), -8, np.float32), np.zeros((2, size, size), np.float32)
+        pixels = np.empty((size, size, 2), np.float32)
+        farthest = cv2.dilate(np.minimum(view.depth, np.float32(1e6)), np.ones((2, 2), np.uint8), anchor=(0, 0))
         _look_up(
             atlas.face,
             atlas.barycentric,
@@ -115,13 +129,13 @@ class Unwrapper:
             np.column_stack(
                 [view.points[:, :2] * depth, depth, np.maximum(view.facing, self.least_facing), self.hair_belongs]
             ).astype(np.float32),
-            np.minimum(view.depth, np.float32(1e6)),
+            farthest + np.float32(_DEPTH_TOLERANCE_M),
             self._trust(view, masks, crops.scale_of(view.from_photo) / crops.scale_of(to_picture)),
-            crops.compose(to_picture, crops.invert(view.from_photo)),
+            crops.compose(to_picture, crops.invert(view.from_photo)).astype(np.float32),
             pixels,
             layers,
         )
-        return sample(picture, pixels, 0, cv2.INTER_CUBIC), layers
+        return sample(picture / np.float32(255), pixels, 0, cv2.INTER_CUBIC)
 
     def _trust(self, view: CloseUp, masks: Masks | None, footprint: float) -> np.ndarray:
         """For each pixel of the view: how surely it is bare skin, how surely it is head at all, and hair.

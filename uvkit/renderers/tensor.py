@@ -8,9 +8,9 @@ from torch import Tensor
 
 from uvkit.interfaces import Renderer
 from uvkit.registry import RENDERERS
-from uvkit.renderers.cpu import EDGE_TOLERANCE
 from uvkit.structures import Fragments
 
+_EDGE_TOLERANCE = 1e-7  # a pixel centre on a shared edge belongs to both triangles, never to neither
 _EMPTY = torch.iinfo(torch.int64).max
 
 
@@ -27,7 +27,7 @@ def _cover(corners: Tensor, area: Tensor, pixels: Tensor) -> tuple[Tensor, Tenso
     weights = (x.roll(-1, 1) * y.roll(1, 1) - y.roll(-1, 1) * x.roll(1, 1)) / area[:, None]
     nearness = weights / corners[..., 2]
     depth = 1 / nearness.sum(1)
-    return weights.amin(1) >= -EDGE_TOLERANCE, (nearness * depth[:, None]).float(), depth.float()
+    return weights.amin(1) >= -_EDGE_TOLERANCE, (nearness * depth[:, None]).float(), depth.float()
 
 
 @RENDERERS.register_module(name="torch")

@@ -1,5 +1,6 @@
 """The nouns that the stages hand each other. docs/formats.md defines the coordinate frames."""
 
+from uvkit.structures.face import Face
 from uvkit.structures.fit import Camera, Fit
 from uvkit.structures.mesh import Fragments, NativeMesh, Rig, TexturedMesh, UVLayout
 from uvkit.structures.photo import Detections, Landmarks, Masks, Photo
@@ -9,6 +10,7 @@ from uvkit.structures.uv import FullUV, Observation, PartialUV, TexturedHead, Te
 __all__ = [
     "Camera",
     "Detections",
+    "Face",
     "Fit",
     "Fragments",
     "FullUV",

@@ -59,7 +59,9 @@ class Batch(Structure):
         return len(getattr(self, self._batched()[0]))
 
     def __getitem__(self, index: int | slice | list[int] | Tensor) -> Self:
-        rows = [index] if isinstance(index, int) else index
+        rows = index
+        if isinstance(index, int):  # a slice takes a view, where a list would copy
+            rows = slice(first := range(len(self))[index], first + 1)
         return replace(self, **{name: getattr(self, name)[rows] for name in self._batched()})
 
     def __iter__(self) -> Iterator[Self]:

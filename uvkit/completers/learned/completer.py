@@ -76,7 +76,8 @@ class GeneratorCompleter(Completer):
             fidelity = Fidelity(mirrored, seen[i], pixels, self.allowed_error)
             change = self.say * fidelity.limit(self._change(mirrored, windows[i], seen[i]))
             part = atlas[window.slices(len(atlas))]
-            np.minimum(part * resize(np.exp(change), part.shape), 1, out=part)
+            gain = resize(np.exp(change), part.shape)
+            np.minimum(np.multiply(part, gain, out=gain), 1, out=part)
         return full
 
     def _change(self, mirrored: np.ndarray, generated: np.ndarray, partial: np.ndarray) -> np.ndarray:

@@ -1,5 +1,7 @@
 """How much a generator may change the texels that the photo shows."""
 
+from functools import cache
+
 import cv2
 import numpy as np
 
@@ -7,13 +9,13 @@ from uvkit.geometry import crops, window
 from uvkit.geometry.atlas import Atlas
 from uvkit.geometry.camera import project
 from uvkit.geometry.mesh import smoothstep
-from uvkit.geometry.poisson import membrane
+from uvkit.geometry.poisson import membrane, settling_membrane
 from uvkit.geometry.sampling import resize, sample, shrink_weighted
 from uvkit.structures import Fit
 
 _COARSE, _HALF, _EVERY_OTHER = (64, 64), (128, 128), np.s_[::2, ::2]
 _REPAINTED = (0.55, 0.38, window.KEPT[0], 0.05)  # visibilities below which detail may change, from the boldest choice
-_REPAINTING_SHARE = 0.6  # of the allowed error; the rest is for light
+_REPAINTING_SHARE = (0.65, 0.45)  # of the allowed error; the rest is for light
 _DEEPEST_SHADE = 0.8  # in the logarithm of brightness
 _SETTLING = 0.008  # how fast filled skin comes out of the photo's shade
 
@@ -47,20 +49,33 @@ class Fidelity:
         light, held = shrink_weighted(change, smoothstep(self.visibility, *window.KEPT), _COARSE)
         light = membrane(light, held)
         fine = change - resize(light, change.shape)
+        # Each choice fades into the next, so that rounding in a network cannot tip the whole face another way.
+        share, left = np.zeros_like(fine[..., :1]), 1.0
         for below in _REPAINTED:
-            share = smoothstep(self.visibility, below + 0.2, below)[..., None]
-            if self._spent(half := fine[_EVERY_OTHER] * share[_EVERY_OTHER]) < _REPAINTING_SHARE:
+            choice = smoothstep(self.visibility, below + 0.2, below)[..., None]
+            spent = self._spent(fine[_EVERY_OTHER] * choice[_EVERY_OTHER]) * (below != _REPAINTED[-1])
+            part = left * float(smoothstep(np.array(spent), *_REPAINTING_SHARE))
+            share, left = share + part * choice, left - part
+            if left <= 0:
                 break
+        half = fine[_EVERY_OTHER] * share[_EVERY_OTHER]
 
         # The photo keeps its own shade down to a floor, which is as high as is allowed. A floor leaves no ring.
-        strength, settling = np.abs(light).max(2, keepdims=True) + 1e-6, held + _SETTLING * (1 - held)
+        strength = np.abs(light).max(2, keepdims=True) + 1e-6
 
         def taken(floor: float) -> np.ndarray:
-            withheld = light * np.minimum(1, floor / strength)
-            return light - membrane(withheld * (held / settling)[..., None], settling)
+            return light - settling_membrane(light * np.minimum(1, floor / strength), held, 0.0, _SETTLING)
+
+        @cache
+        def excess(floor: float) -> float:
+            return self._spent(half + resize(taken(floor), _HALF)) - 1
 
         low, high = 0.0, _DEEPEST_SHADE
-        for _ in range(5):
+        for _ in range(4):
             middle = (low + high) / 2
-            low, high = (low, middle) if self._spent(half + resize(taken(middle), _HALF)) <= 1 else (middle, high)
-        return resize(taken(high), change.shape) + fine * share
+            low, high = (low, middle) if excess(middle) <= 0 else (middle, high)
+        if excess(low) <= 0 or excess(high) > 0:
+            floor = low if excess(low) <= 0 else high
+        else:
+            floor = low + (high - low) * excess(low) / (excess(low) - excess(high))
+        return resize(taken(floor), change.shape) + fine * share

@@ -1,6 +1,7 @@
 """Completing the eyeballs, the teeth and the mouth: the stock ones, tinted to match what was seen of them."""
 
 import cv2
+import numba
 import numpy as np
 
 from uvkit.geometry.atlas import Atlas
@@ -15,6 +16,38 @@ _LEAST_SEEN = 0.08  # of a part, for its colour to be believed
 _DIM_WHITE = 1.25  # with none seen, eye whites and teeth are this much brighter than the skin's red, and not too dark
 
 
+@numba.njit(cache=True, nogil=True)
+def _paint(
+    stock: np.ndarray,
+    shares: np.ndarray,
+    tints: np.ndarray,
+    saturation: float,
+    light: float,
+    askance: np.ndarray,
+    texture: np.ndarray,
+    kept: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """`shares` are of white, iris, enamel, glint and eye. The first three have `tints`, or NaN where none is known."""
+    height, width, _ = stock.shape
+    for y in range(height):
+        for x in range(width):
+            twin, eye = width - 1 - x, shares[y, x, 4]
+            grey = (stock[y, x, 0] + stock[y, x, 1] + stock[y, x, 2]) / 3
+            for c in range(3):
+                plain = grey + saturation * (stock[y, x, c] - grey)
+                fill = plain * light
+                for part in range(3):
+                    if shares[y, x, part] > 0 and not np.isnan(tints[part, c]):
+                        fill += shares[y, x, part] * (plain * tints[part, c] - fill)
+                fill += shares[y, x, 3] * (light - fill)
+                own = texture[y, x, c]
+                own += eye * askance[int(x >= width / 2)] * (min(max(own, 0.85 * fill), 1.15 * fill) - own)
+                # A mirrored eye would glint, and look, the other way.
+                fill += kept[y, twin] * (1 - eye) * (texture[y, twin, c] - fill)
+                out[y, x, c] = min(max(fill + kept[y, x] * (own - fill), 0), 1)
+
+
 class Interior:
     """The strip of `shape` (rows, size) at the bottom of the atlas."""
 
@@ -25,26 +58,29 @@ class Interior:
         values = np.c_[from_pupil, head_model.regions["eyes"], head_model.regions["teeth"]]
         x, y, z, eyes, teeth = atlas.spread(values)[-shape[0] :].transpose(2, 0, 1)
         radius, (height, width) = np.sqrt(x * x + y * y + z * z), _GLINT_M
-        self.glint = 0.6 * eyes * smoothstep(np.sqrt(x * x + (y - height) ** 2 + z * z), 1.3 * width, 0.3 * width)
+        glint = 0.6 * eyes * smoothstep(np.sqrt(x * x + (y - height) ** 2 + z * z), 1.3 * width, 0.3 * width)
         self.stock = resize(head_model.interior / np.float32(255), shape)
-        self.eyes, self.teeth = eyes > 0.5, teeth > 0.5
-        self.iris = self.eyes * smoothstep(radius, 0.97 * _IRIS_M, 0.87 * _IRIS_M)
-        self.iris_core = self.eyes & (radius > 0.4 * _IRIS_M) & (radius < 0.8 * _IRIS_M) & (y < 0.001)
-        self.white = self.eyes & (radius > 1.1 * _IRIS_M) & (radius < 1.7 * _IRIS_M) & (np.abs(y) < 0.003)
-        self.enamel = self.teeth & (self.stock[..., 1] > 0.7)
-        self.enamel_share = self.teeth * smoothstep(self.stock[..., 1] / self.stock[..., 0], 0.6, 0.8)
-        self.eye_parts = (self.white, (0.5, 0.85)), (self.iris_core, (0.2, 0.65))  # with the ranks that are typical
-        self.left = np.arange(shape[1]) >= shape[1] / 2
+        eyes, self.teeth = eyes > 0.5, teeth > 0.5
+        iris = eyes * smoothstep(radius, 0.97 * _IRIS_M, 0.87 * _IRIS_M)
+        enamel = self.teeth * smoothstep(self.stock[..., 1] / self.stock[..., 0], 0.6, 0.8)
+        self.shares = np.dstack([eyes - iris, iris, enamel, glint, eyes]).astype(np.float32)
+        # Parts, as flat indices.
+        core = np.flatnonzero(eyes & (radius > 0.4 * _IRIS_M) & (radius < 0.8 * _IRIS_M) & (y < 0.001))
+        white = np.flatnonzero(eyes & (radius > 1.1 * _IRIS_M) & (radius < 1.7 * _IRIS_M) & (np.abs(y) < 0.003))
+        self.enamel = np.flatnonzero(self.teeth & (self.stock[..., 1] > 0.7))
+        self.eye_parts = (white, (0.5, 0.85)), (core, (0.2, 0.65))  # with the ranks that are typical
+        self.iris_cores = [core[(core % shape[1] >= shape[1] / 2) == left] for left in (False, True)]
 
     def _gain(
         self, texture: np.ndarray, seen: np.ndarray, part: np.ndarray, ranks: tuple[float, float]
     ) -> np.ndarray | None:
         """The colour of the part's seen texels between two ranks of brightness, over the stock colour."""
-        colours = texture[part & seen]
-        if len(colours) <= _LEAST_SEEN * part.sum():
+        colours = texture.reshape(-1, 3).take(part[seen.take(part)], 0)
+        if len(colours) <= _LEAST_SEEN * len(part):
             return None
         low, high = np.quantile(colours[:, 1], ranks, method="nearest")
-        return colours[(colours[:, 1] >= low) & (colours[:, 1] <= high)].mean(0) / self.stock[part].mean(0)
+        typical = colours[(colours[:, 1] >= low) & (colours[:, 1] <= high)]
+        return typical.mean(0) / self.stock.reshape(-1, 3).take(part, 0).mean(0)
 
     def eye_colours(self, texture: np.ndarray, visibility: np.ndarray) -> np.ndarray | None:
         """The gains (2, 3) of the whites and of the irises, if both were seen."""
@@ -61,27 +97,31 @@ class Interior:
         """`likely_eyes` stand in for `eye_colours` that the photo does not show."""
         eyes = self.eye_colours(texture, visibility)
         white, iris = next(pair for pair in (eyes, likely_eyes, (None, None)) if pair is not None)
-        grey = self.stock.mean(-1, keepdims=True)
         saturation = min(1, np.ptp(skin_colour) / 0.04)  # a grey photo gets a grey mouth
-        light = np.float32(np.clip(_DIM_WHITE * skin_colour.max(), 0.6, 0.9))
-        fill = (grey + saturation * (self.stock - grey)) * light
+        light = np.clip(_DIM_WHITE * skin_colour.max(), 0.6, 0.9)
         enamel = self._gain(texture, visibility > 0.15, self.enamel, (0.6, 0.9))
-        for gain, weight in ((white, self.eyes - self.iris), (iris, self.iris), (enamel, self.enamel_share)):
+        tints = np.full((3, 3), np.nan, np.float32)
+        for row, gain in enumerate((white, iris, enamel)):
             if gain is not None:
-                if weight is not self.iris:  # lids and lips bleed into these, and they are never really red or dark
+                if gain is not iris:  # lids and lips bleed into these, and they are never really red or dark
                     gain = (gain + 0.75 * (gain.mean() - gain)).clip(0.75 * light)
-                tinted = (grey + saturation * (self.stock - grey)) * (gain.mean() + saturation * (gain - gain.mean()))
-                fill += weight[..., None] * (tinted - fill)
-        fill += self.glint[..., None] * (light - fill)
+                tints[row] = gain.mean() + saturation * (gain - gain.mean())
 
         # From the side, a millimetre of misfit smears an iris round the eyeball, so the photo may only shade the stock.
-        kept, shaded = smoothstep(visibility, 0.1, 0.3), texture.clip(0.85 * fill, 1.15 * fill)
-        for side in (self.left, ~self.left):
-            askance = smoothstep(np.quantile(visibility[self.iris_core & side], 0.9), 0.65, 0.45)
-            texture = texture + (askance * (self.eyes & side))[..., None] * (shaded - texture)
+        best = np.array([np.quantile(visibility.take(core), 0.9) for core in self.iris_cores], np.float32)
         # Through lips that are all but shut, the photo shows lip, not teeth.
-        slit = np.ones((1 + len(self.left) // 256,) * 2, np.uint8)
+        kept, slit = smoothstep(visibility, 0.1, 0.3), np.ones((1 + visibility.shape[1] // 256,) * 2, np.uint8)
         kept = np.where(self.teeth, cv2.morphologyEx(kept, cv2.MORPH_OPEN, slit), kept)
-        mirrored = kept[:, ::-1] * ~self.eyes  # a mirrored eye would glint, and look, the other way
-        fill += mirrored[..., None] * (texture[:, ::-1] - fill)
-        return (fill + kept[..., None] * (texture - fill)).clip(0, 1)
+        out, askance = np.empty_like(self.stock), smoothstep(best, 0.65, 0.45)
+        _paint(
+            self.stock,
+            self.shares,
+            tints,
+            float(saturation),
+            float(light),
+            askance,
+            np.ascontiguousarray(texture),
+            kept,
+            out,
+        )
+        return out

@@ -3,16 +3,14 @@
 from functools import lru_cache
 
 import cv2
-import numba
 import numpy as np
 
+from uvkit.completers.mirror.compose import KEPT, compose
 from uvkit.geometry.mesh import smoothstep
-from uvkit.geometry.poisson import membrane
+from uvkit.geometry.poisson import membrane, settling_membrane
 from uvkit.geometry.sampling import resize, shrink_weighted
 from uvkit.geometry.window import BLACK
 
-_KEPT = (0.1, 0.3)  # between these visibilities a texel goes from filled to seen
-_OUTSEEN = (0.2, 0.35)  # up to these, a texel that its twin sees far better takes the twin's detail
 _GLANCING = (0.45, 0.15)  # between these, skin that neither side saw better is ever more relit
 _SETTLING = 0.004  # how fast a fill forgets its border, which is often in shadow, for the typical colour
 _SEAM_SHARE = 1 / 32
@@ -21,47 +19,10 @@ _PORES = (((400, 460), 1.0), ((130, 150), 0.7), ((40, 46), 0.4))
 _STRANDS = (((16, 90), 0.6), ((40, 400), 1.0), ((220, 512), 0.5))
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True, inline="always")
-def _ramp(value: float, low: float, high: float) -> float:
-    t = min(max((value - low) / (high - low), 0.0), 1.0)
-    return t * t * (3 - 2 * t)
-
-
-@numba.njit(cache=True, nogil=True, fastmath=True)
-def _compose(
-    texture: np.ndarray, visibility: np.ndarray, gain: np.ndarray, soft: np.ndarray, grain: np.ndarray, out: np.ndarray
-) -> None:
-    """Lay the relit twin over the fill that is in `out`, and the seen texel over both."""
-    height, width = visibility.shape
-    for y in range(height):
-        for x in range(width):
-            twin = width - 1 - x
-            seen, twin_seen = visibility[y, x], visibility[y, twin]
-            mirrored = _ramp(min(twin_seen, soft[y, twin]), _KEPT[0], _KEPT[1])
-            outseen = mirrored * _ramp(twin_seen - seen, 0.15, 0.4) * (1 - _ramp(seen, _OUTSEEN[0], _OUTSEEN[1]))
-            kept = _ramp(seen, _KEPT[0], _KEPT[1]) * (1 - outseen)
-            kept = min(kept, max(_ramp(soft[y, x], _KEPT[0], _KEPT[1]), _ramp(seen, 0.45, 0.6)))
-            for c in range(3):
-                value = out[y, x, c] * (1 + grain[y, x])
-                value += mirrored * ((texture[y, twin, c] + BLACK) * gain[y, x, c] - BLACK - value)
-                out[y, x, c] = min(max(value + kept * (texture[y, x, c] - value), 0.0), 1.0)
-
-
 def _typical(colours: np.ndarray, weight: np.ndarray, default: np.ndarray) -> np.ndarray:
     """The median of the colours whose weight is among the high ones."""
-    return np.median(colours[weight >= weight.max() / 2], 0) if weight.sum() > 1 else default
-
-
-def _spread(
-    colours: np.ndarray,
-    weight: np.ndarray,
-    typical: np.ndarray | float,
-    settling: np.ndarray | float = _SETTLING,
-    across: np.ndarray | None = None,
-) -> np.ndarray:
-    """Colours carried outwards from where they have weight, fading to `typical`."""
-    total = weight + settling * (1 - weight) + np.float32(1e-9)
-    return membrane(typical + (colours - typical) * (weight / total)[..., None], total, across)
+    weight = 4 * weight[::2, ::2]
+    return np.median(colours[::2, ::2][weight >= weight.max() / 2], 0) if weight.sum() > 1 else default
 
 
 def _rim_lift(colours: np.ndarray, quality: np.ndarray, bare: np.ndarray) -> np.ndarray:
@@ -110,7 +71,7 @@ def complete_skin(
 ) -> np.ndarray:
     """Fill `out` (H, W, 3), and return the typical skin colour. `regions` are coarse maps of the chart."""
     scalp, coarse = regions["scalp"], regions["scalp"].shape
-    seen = cv2.threshold(visibility, _KEPT[0], 1, cv2.THRESH_BINARY)[1]
+    seen = cv2.threshold(visibility, KEPT[0], 1, cv2.THRESH_BINARY)[1]
     colours, cover = shrink_weighted(texture, seen, coarse)
     hair = shrink_weighted(hair[..., None], seen, coarse)[0]
     quality = resize(visibility, coarse)
@@ -118,7 +79,7 @@ def complete_skin(
     sharp = cv2.dilate(np.maximum(regions["lids"], regions["lips"]), np.ones((7, 7), np.uint8)) > 0.3
     soft = cv2.GaussianBlur(cv2.erode(np.where(sharp, 1, quality), np.ones((3, 3), np.uint8)), (0, 0), 1.5)
     soft -= 0.08 * (1 - regions["middle"])  # a streaked cheek is worse than a plain one; a streaked lip is not
-    known = smoothstep(np.minimum(quality, soft), _KEPT[0], _KEPT[1]) * smoothstep(cover, 0.5, 1)
+    known = smoothstep(np.minimum(quality, soft), *KEPT) * smoothstep(cover, 0.5, 1)
 
     if relight_rim:
         lift = _rim_lift(colours, quality, cover * smoothstep(hair[..., 0], 0.6, 0.3) * ~sharp)
@@ -130,7 +91,7 @@ def complete_skin(
     # Skin seen at a glancing angle reflects the room, so it counts for less, and its hue least.
     alike *= 0.15 + smoothstep(np.minimum(quality, quality[:, ::-1]), 0.3, 0.6)
     ratio = (logs - logs[:, ::-1]).clip(-1.5, 1.5) @ (0.55 * np.eye(3, dtype=np.float32) + 0.15)
-    gain = np.exp(_spread(ratio, 0.5 * alike, 0.0, _SETTLING / 8))
+    gain = np.exp(settling_membrane(ratio, 0.5 * alike, 0.0, _SETTLING / 8))
     borrowed = known[:, ::-1] * (1 - known)
     share = (borrowed / np.maximum(known + borrowed, 1e-6))[..., None]
     colours = colours + share * ((colours[:, ::-1] + BLACK) * gain - BLACK - colours)
@@ -143,33 +104,25 @@ def complete_skin(
     )
     hair_colour = _typical(colours, haired, skin_colour)
     hairiness = smoothstep((haired * scalp).sum() / ((known * scalp**4).sum() + 1), 0.05, 0.3)
-    hair = smoothstep(_spread(hair, known, (scalp * hairiness)[..., None]), 0.2, 0.8)
+    hair = smoothstep(settling_membrane(hair, known, (scalp * hairiness)[..., None], _SETTLING), 0.2, 0.8)
     hair *= smoothstep(regions["ears"], 0.7, 0.3)[..., None]
     settling, across = _SETTLING * (1 - regions["middle"]), 0.5 + 0.48 * regions["muzzle"]
     distance = cv2.distanceTransform((known < 0.5).view(np.uint8), cv2.DIST_L2, 3)
     shade = 1 + (regions["shade"] - 1) * smoothstep(distance, 0, 3)
-    fill = _spread(colours, bare, skin_colour, settling, across) * shade[..., None]
-    fill += hair * (_spread(colours, haired, hair_colour) - fill)
+    fill = settling_membrane(colours, bare, skin_colour, settling, across) * shade[..., None]
+    fill += hair * (settling_membrane(colours, haired, hair_colour, _SETTLING) - fill)
     fill += known[..., None] * (colours - fill)
 
     # Filled parts get the grain of the seen ones, or they would look like plastic.
-    green = np.ascontiguousarray(texture[..., 1])
+    green = cv2.extractChannel(texture, 1)
     detail = resize(cv2.absdiff(green, cv2.blur(green, (len(green) // 100 + 2,) * 2)), coarse)
     roughness = (detail / (colours[..., 1] + BLACK))[..., None]
-    out[:] = resize(fill, visibility.shape)
-    grain = np.zeros_like(visibility)
-    for noise, part, where, limit in zip(
-        _grains(seed, grain.shape), (bare, haired), (1 - hair, hair), (0.025, 0.1), strict=True
-    ):
-        strength = min(1.3 * _typical(roughness, part * (cover > 0.99), np.zeros(1, np.float32)).item(), limit)
-        grain += noise * resize(strength * where[..., 0], grain.shape)
-    _compose(
-        np.ascontiguousarray(texture),
-        visibility,
-        resize(gain, visibility.shape),
-        resize(soft, visibility.shape),
-        grain,
-        out,
+    strengths = [
+        min(1.3 * _typical(roughness, part * (cover > 0.99), np.zeros(1, np.float32)).item(), limit) * where[..., 0]
+        for part, where, limit in ((bare, 1 - hair, 0.025), (haired, hair, 0.1))
+    ]
+    compose(
+        np.ascontiguousarray(texture), visibility, fill, gain, soft, strengths, _grains(seed, visibility.shape), out
     )
     _close_seam(out)
     return skin_colour

@@ -7,10 +7,9 @@ fits the model's own coefficients; the model's own mesh and UV layout are put ba
 from dataclasses import replace
 
 import numpy as np
+import scipy  # loads `spatial` on first use
 import torch
 from scipy.sparse import csr_array
-from scipy.spatial import KDTree
-from scipy.spatial.transform import Rotation
 
 from uvkit.errors import WeightsError
 from uvkit.geometry.icp import NORMAL_M, Placement, Surface, face_vertices, find_face, settle
@@ -39,7 +38,7 @@ def _upright(source: SourceModel, head: HeadModel) -> tuple[SourceModel, Placeme
     if np.linalg.det(corners.astype(np.float64)).sum() < 0:
         flipped = None if source.uv_triangles is None else source.uv_triangles[:, ::-1].copy()
         source = replace(source, triangles=source.triangles[:, ::-1].copy(), uv_triangles=flipped)
-    axes = Rotation.create_group("O").as_matrix().round()
+    axes = scipy.spatial.transform.Rotation.create_group("O").as_matrix().round()
     skin = Surface(source.mean * metres, source.triangles[source.parts[source.triangles[:, 0]] == Part.SKIN])
     found, distance = find_face(head, skin, axes, (1.0,))
     if distance > _WORST_FIT_M:
@@ -93,7 +92,7 @@ class _Correspondence:
 
         # A vertex with no counterpart follows the matched ones round it.
         known, places = np.flatnonzero(self.matched), np.c_[points, NORMAL_M * normals]
-        distance, nearest = KDTree(places[known]).query(places, _NEIGHBOURS)
+        distance, nearest = scipy.spatial.KDTree(places[known]).query(places, _NEIGHBOURS)
         weight = (distance + 1e-9) ** -2.0
         weight /= weight.sum(1, keepdims=True)
         starts = np.arange(0, weight.size + 1, _NEIGHBOURS)

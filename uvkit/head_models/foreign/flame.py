@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
+import scipy  # loads `csgraph` on first use
 
 from uvkit.geometry.mesh import adjacency
 from uvkit.head_models.foreign.adoption import adopt
@@ -60,7 +60,7 @@ def load_flame(
         arrays = _arrays(path)
         mean, triangles = np.asarray(arrays["v_template"]), np.asarray(arrays["f"], np.int32)
         identity = np.asarray(arrays["shapedirs"])[..., : min(components, _IDENTITY_COMPONENTS)].transpose(2, 0, 1)
-        pieces = connected_components(adjacency(triangles, len(mean)))[1]
+        pieces = scipy.sparse.csgraph.connected_components(adjacency(triangles, len(mean)))[1]
         layout = (None, None) if uv is None else _layout(Path(uv), triangles)
         source = SourceModel(
             f"flame-{path.stem}",

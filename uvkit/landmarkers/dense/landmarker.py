@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from scipy.special import expit
 
 from uvkit.errors import WeightsError
 from uvkit.geometry import crops
@@ -93,16 +92,15 @@ class DenseLandmarker(Landmarker):
             )
             onto = crops.compose(to_masks, crops.invert(crops.compose(crops.scaling(0.5, 0.5), affine)))
             total += crops.crop(np.dstack([logits * say, say]), onto, _MASK_PX, 0)
-        masks = torch.from_numpy(total[..., :3] / (total[..., 3:] + 1e-12)).softmax(2).numpy()[..., 1:] * (
-            total[..., 3:] > 0
-        )
+        planes = np.ascontiguousarray(total.transpose(2, 0, 1))
+        masks = torch.from_numpy(planes[:3] / (planes[3] + 1e-12)).softmax(0).numpy()[1:] * (planes[3] > 0)
         # Things that merely resemble a face can pass for present, but the network cannot place points on them.
         vagueness = np.median(sigma[:, self.face]) / np.ptp(rough[self.face], axis=0).max()
-        confidence = expit(min(found.presence.mean().item(), 8 * (1 - vagueness / _VAGUE)))
+        confidence = found.presence.mean().clamp(max=8 * (1 - vagueness / _VAGUE)).sigmoid().item()
         return (
             (weight[..., None] * points).sum(0),
             (weight * sigma).sum(0),
             confidence,
-            masks.transpose(2, 0, 1),
+            masks,
             to_masks,
         )

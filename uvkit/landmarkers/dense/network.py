@@ -48,7 +48,7 @@ class DenseNetwork(StoredNetwork):
         features = (merged + self.refine(merged)).flatten(2)
         attention = (self.queries.weight @ features).log_softmax(2)
         cells = cell_centres(merged.shape[2:], STRIDE).flatten(0, 1).to(features)
-        pooled = attention.exp() @ torch.cat([cells.expand(len(images), -1, -1), features.mT], 2)
+        pooled = attention.exp() @ torch.cat([cells.expand(len(images), -1, -1), features.transpose(1, 2)], 2)
         read = torch.einsum("blc,lkc->blk", pooled[..., 2:], self.readout) + self.readout_bias
         return Prediction(
             points=pooled[..., :2] + read[..., :2],

@@ -1,0 +1,77 @@
+"""The one pass over a full-size chart that lays seen texels, their twins and the fill together."""
+
+from collections.abc import Sequence
+
+import cv2
+import numba
+import numpy as np
+
+from uvkit.geometry.sampling import resize
+from uvkit.geometry.window import BLACK
+
+KEPT = (0.1, 0.3)  # between these visibilities a texel goes from filled to seen
+_OUTSEEN = (0.2, 0.35)  # up to these, a texel that its twin sees far better takes the twin's detail
+_SURE = (0.45, 0.6)  # between these, a texel is kept whatever lies round it
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _ramp(value: float, low: float, high: float) -> float:
+    t = min(max((value - np.float32(low)) * np.float32(1 / (high - low)), np.float32(0)), np.float32(1))
+    return t * t * (np.float32(3) - np.float32(2) * t)
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _compose(
+    texture: np.ndarray,
+    visibility: np.ndarray,
+    fields: np.ndarray,
+    pores: np.ndarray,
+    strands: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """`fields` (9, h, W) have the chart's width and are coarse down it. Plain inner loops vectorise."""
+    (height, width), coarse = visibility.shape, fields.shape[1]
+    one, black, rows = np.float32(1), np.float32(BLACK), np.empty((14, width), np.float32)
+    soft, grain, twin_seen, mirrored, kept = rows[6], rows[9], rows[10], rows[11], rows[12]
+    for y in range(height):
+        at = min(max((y + 0.5) * coarse / height - 0.5, 0.0), coarse - 1.0)
+        share, seen, fine, long = np.float32(at - int(at)), visibility[y], pores[y], strands[y]
+        for k in range(9):
+            above, below, row = fields[k, int(at)], fields[k, min(int(at) + 1, coarse - 1)], rows[k]
+            for x in range(width):
+                row[x] = above[x] + share * (below[x] - above[x])
+        for x in range(width):
+            twin = np.uint32(width - 1 - x)
+            twin_seen[x], mirrored[x] = seen[twin], min(seen[twin], soft[twin])
+        for x in range(width):
+            grain[x] = one + rows[7, x] * fine[x] + rows[8, x] * long[x]
+            mirrored[x] = _ramp(mirrored[x], KEPT[0], KEPT[1])
+        for x in range(width):
+            outseen = mirrored[x] * _ramp(twin_seen[x] - seen[x], 0.15, 0.4) * _ramp(seen[x], _OUTSEEN[1], _OUTSEEN[0])
+            most = max(_ramp(soft[x], KEPT[0], KEPT[1]), _ramp(seen[x], _SURE[0], _SURE[1]))
+            kept[x] = min(_ramp(seen[x], KEPT[0], KEPT[1]) * (one - outseen), most)
+        for x in range(width):
+            twin = np.uint32(width - 1 - x)
+            for c in range(3):
+                value = rows[c, x] * grain[x]
+                value += mirrored[x] * ((texture[y, twin, c] + black) * rows[3 + c, x] - black - value)
+                out[y, x, c] = min(max(value + kept[x] * (texture[y, x, c] - value), np.float32(0)), one)
+
+
+def compose(
+    texture: np.ndarray,
+    visibility: np.ndarray,
+    fill: np.ndarray,
+    gain: np.ndarray,
+    soft: np.ndarray,
+    strengths: Sequence[np.ndarray],
+    grains: Sequence[np.ndarray],
+    out: np.ndarray,
+) -> None:
+    """Into `out`: the `fill` with two `grains`, the twin relit by `gain` over it, and the seen texel over both.
+
+    `fill`, `gain`, the grains' `strengths` and `soft`, a visibility that fades sooner, are coarse.
+    """
+    planes = np.concatenate([*cv2.split(fill), *cv2.split(gain), soft, *strengths], dtype=np.float32)
+    fields = resize(planes, (len(planes), texture.shape[1])).reshape(9, len(soft), -1)
+    _compose(texture, visibility, fields, grains[0], grains[1], out)
