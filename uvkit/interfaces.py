@@ -4,7 +4,7 @@ A pipeline builds its `head_model` and `renderer` once, and hands them to any co
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -12,7 +12,20 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from uvkit.structures import Detections, Fit, Fragments, FullUV, Landmarks, NativeMesh, Observation, Photo, UVLayout
+from uvkit.structures import (
+    Box,
+    Detections,
+    Embeddings,
+    Face,
+    Fit,
+    Fragments,
+    FullUV,
+    Landmarks,
+    NativeMesh,
+    Observation,
+    Photo,
+    UVLayout,
+)
 from uvkit.structures.base import Structure
 
 
@@ -90,6 +103,31 @@ class Generator(nn.Module, ABC):
         """
 
 
+class FaceGenerator(nn.Module, ABC):
+    """A frozen network that draws faces of `size`² in FFHQ's crop, from latents (B, *`latent_shape`).
+
+    Its pictures hold nothing finer than a Gaussian of `blur_px`. Its `encoder` gives a face's normal coordinates.
+    """
+
+    def __init__(self, size: int, latent_shape: tuple[int, int], blur_px: float = 0) -> None:
+        super().__init__()
+        self.size, self.latent_shape, self.blur_px = size, latent_shape, blur_px
+        self.free_slots = latent_shape[0]  # the first slots of the latent, which a `draft` depends on
+        self.encoder: nn.Module | None = None
+
+    def latents(self, normal: Tensor) -> Tensor:
+        """The latents at coordinates in which faces are standard normal."""
+        return normal
+
+    @abstractmethod
+    def forward(self, latents: Tensor) -> Tensor:
+        """Faces (B, 3, size, size), in [0, 1] but not clamped."""
+
+    def draft(self, latents: Tensor, size: int) -> Callable[[Tensor], Tensor]:
+        """A stand-in that draws at `size`², which may be cheaper for being right only near these latents."""
+        return lambda near: nn.functional.adaptive_avg_pool2d(self(near), size)
+
+
 class Discriminator(nn.Module, ABC):
     @abstractmethod
     def forward(self, texture: Tensor, partial: Tensor) -> Tensor:
@@ -97,13 +135,34 @@ class Discriminator(nn.Module, ABC):
 
 
 class Recogniser(nn.Module, ABC):
-    def __init__(self, size: int) -> None:
+    """Faces are cropped to `size`² by ArcFace's five points, or by a `box`."""
+
+    def __init__(self, size: int, box: Box | dict[str, float] | None = None) -> None:
         super().__init__()
-        self.size = size
+        self.size, self.box = size, Box(**box) if isinstance(box, dict) else box
 
     @abstractmethod
     def forward(self, faces: Tensor) -> Tensor:
         """Embeddings (B, D) of unit length, of upright faces (B, 3, size, size) in [0, 1]."""
+
+    def describe(self, faces: Tensor, fit: Fit) -> Tensor:
+        """The same for several views of one face, whose `fit` a recogniser may read in their place."""
+        return self(faces)
+
+
+Painter = Callable[[Face, int, Box | None], np.ndarray]  # an 8-bit view of a face, at a recogniser's size and box
+
+
+class Matcher(ABC):
+    """A way to compare two faces: which views of each are embedded, and how those give a score."""
+
+    def painters(self, head_model: HeadModel, renderer: Renderer) -> dict[str, Painter]:
+        """The views that it needs beside "photo", by name. Matchers that share a name share the view."""
+        return {}
+
+    @abstractmethod
+    def __call__(self, first: Embeddings, second: Embeddings) -> Tensor:
+        """Scores (B,) in [-1, 1], pair by pair, and the same either way round."""
 
 
 class Completer(nn.Module, ABC):

@@ -4,12 +4,23 @@ import inspect
 import warnings
 from collections.abc import Mapping
 from functools import cache
+from importlib import import_module
 from importlib.metadata import entry_points
 from typing import Any
 
 from mmengine.registry import Registry
 
 from uvkit.errors import ConfigError
+
+
+def require(module: str, extra: str) -> Any:
+    """Import a library that one of uvkit's extras brings."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise ConfigError(
+            f'this needs {module} ({error}); in a clone of uvkit, run: pip install ".[{extra}]"'
+        ) from error
 
 
 @cache

@@ -15,9 +15,11 @@ FITTERS = _registry("fitter", "fitters")
 RENDERERS = _registry("renderer", "renderers")
 COMPLETERS = _registry("completer", "completers")
 GENERATORS = _registry("generator", "generators")
+FACE_GENERATORS = _registry("face generator", "face_generators")
 DISCRIMINATORS = _registry("discriminator", "discriminators")
 LOSSES = _registry("loss", "losses")
 RECOGNISERS = _registry("recogniser", "recognisers")
+MATCHERS = _registry("matcher", "matchers")
 
 # What the Runner builds.
 MODELS = _registry("model", "models", root.MODELS)
@@ -53,7 +55,9 @@ COMPONENTS = {
     "renderers": RENDERERS,
     "completers": COMPLETERS,
     "generators": GENERATORS,
+    "face_generators": FACE_GENERATORS,
     "discriminators": DISCRIMINATORS,
     "losses": LOSSES,
     "recognisers": RECOGNISERS,
+    "matchers": MATCHERS,
 }

@@ -2,5 +2,6 @@
 
 from uvkit.completers.learned import ContextEncoderCompleter, GeneratorCompleter
 from uvkit.completers.mirror import MirrorCompleter
+from uvkit.completers.ostec import OSTeC
 
-__all__ = ["ContextEncoderCompleter", "GeneratorCompleter", "MirrorCompleter"]
+__all__ = ["ContextEncoderCompleter", "GeneratorCompleter", "MirrorCompleter", "OSTeC"]

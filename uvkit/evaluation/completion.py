@@ -7,9 +7,10 @@ import numpy as np
 import torch
 from mmengine.evaluator import BaseMetric
 
-from uvkit.evaluation.similarity import PerceptualDistance, masked_mean, psnr, ssim
+from uvkit.evaluation.perceptual import PerceptualDistance
 from uvkit.geometry import window
 from uvkit.geometry.atlas import Atlas
+from uvkit.geometry.similarity import masked_mean, psnr, ssim
 from uvkit.head_models import load_builtin
 from uvkit.pipelines.identity import WindowIdentity
 from uvkit.plugins import build

@@ -6,7 +6,6 @@ import cv2
 import numpy as np
 import torch
 
-from uvkit.errors import NoFaceError
 from uvkit.geometry.posing import posed
 from uvkit.interfaces import HeadModel
 from uvkit.io.records import read_record, write_record
@@ -16,10 +15,10 @@ _PICTURES = ("picture", "texture", "visibility")
 _JPEG = [cv2.IMWRITE_JPEG_QUALITY, 97, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444]
 
 
-def write_face(path: Path, face: Face | NoFaceError) -> None:
+def write_face(path: Path, face: Face | None) -> None:
     """A photo with no face is stored too, so that it is not searched again."""
-    if isinstance(face, NoFaceError):
-        return write_record(path, refusal=np.array(str(face)))
+    if face is None:
+        return write_record(path)
     pictures = {name: cv2.imencode(".jpg", getattr(face, name), _JPEG)[1] for name in _PICTURES}
     numbers = vars(face.fit.camera) | {
         name: getattr(face.fit, name) for name in ("identity", "expression", "confidence")
@@ -27,10 +26,10 @@ def write_face(path: Path, face: Face | NoFaceError) -> None:
     write_record(path, **pictures, **{name: values.numpy() for name, values in numbers.items()})
 
 
-def read_face(path: Path, head_model: HeadModel) -> Face:
+def read_face(path: Path, head_model: HeadModel) -> Face | None:
     record = read_record(path)
-    if "refusal" in record:
-        raise NoFaceError(str(record["refusal"]))
+    if "picture" not in record:
+        return None
     picture, texture, visibility = (
         np.asarray(cv2.imdecode(record.pop(name), cv2.IMREAD_UNCHANGED)) for name in _PICTURES
     )

@@ -42,7 +42,22 @@ def read_photo(source: PhotoSource) -> Photo:
         return source
     if isinstance(source, np.ndarray):
         source = _array_image(source)
-    name = "picture" if isinstance(source, Image.Image) else os.fspath(source)
+    return _open(source, "picture" if isinstance(source, Image.Image) else os.fspath(source))
+
+
+def read_file(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror})") from error
+
+
+def decode_photo(data: bytes, name: str) -> Photo:
+    """The same from a file's content."""
+    return _open(io.BytesIO(data), name)
+
+
+def _open(source: str | os.PathLike[str] | io.BytesIO | Image.Image, name: str) -> Photo:
     try:
         if isinstance(source, Image.Image):
             return _decode(source, name)
@@ -51,7 +66,8 @@ def read_photo(source: PhotoSource) -> Photo:
     except Image.DecompressionBombError as error:
         raise InputError(f"{name}: is past the limit of {MAX_PIXELS // 10**6} megapixels; scale it down") from error
     except UnidentifiedImageError as error:
-        cause = "is not an image, or its header is damaged" if Path(name).stat().st_size else "the file is empty"
+        size = source.getbuffer().nbytes if isinstance(source, io.BytesIO) else Path(name).stat().st_size
+        cause = "is not an image, or its header is damaged" if size else "the file is empty"
         raise InputError(f"{name}: {cause}") from error
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
         if getattr(error, "strerror", None):

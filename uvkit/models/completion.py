@@ -13,7 +13,7 @@ from uvkit import registry
 from uvkit.errors import WeightsError
 from uvkit.geometry import window
 from uvkit.head_models import load_builtin
-from uvkit.io.generators import read_generator, write_generator
+from uvkit.io.entries import read_entry, write_entry
 from uvkit.pipelines.identity import WindowIdentity
 from uvkit.plugins import build
 from uvkit.renderers import CPURenderer
@@ -62,11 +62,11 @@ class CompletionModel(BaseModel):
             self.restore(Path(self.start))
 
     def restore(self, path: Path) -> None:
-        read_generator(path, self.layout_id, into=self.generator)
+        read_entry(path, registry.GENERATORS, self.layout_id, into=self.generator)
 
     def publish(self, path: Path, state: dict[str, Tensor], **metadata: Any) -> None:
         weights = {name: state[f"generator.{name}"] for name in self.generator.state_dict()}
-        write_generator(path, self.generator_config, weights, self.layout_id, **metadata)
+        write_entry(path, registry.GENERATORS, self.generator_config, weights, layout_id=self.layout_id, **metadata)
 
     def prepare(self, dataset: Any) -> None:
         """Before training. The frozen recogniser stays out of the module tree, and so out of checkpoints and EMA."""

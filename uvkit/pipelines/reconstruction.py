@@ -19,6 +19,7 @@ from uvkit.plugins import build
 from uvkit.structures import Detections, Landmarks, NativeMesh, Observation, Photo, Rig, TexturedHead, TexturedMesh
 
 TEXTURE_SIZES = range(128, 4097)
+STAGES = ("detector", "landmarker", "fitter", "completer")
 _SURE_SCORE = 0.8
 
 
@@ -51,18 +52,15 @@ class ReconstructionPipeline:
     @classmethod
     def from_config(cls, config: Mapping[str, Any], device: torch.device) -> "ReconstructionPipeline":
         """Build each stage that `configs/pipelines/default.py` names. Networks go to `device`."""
-        stages, settings = (
-            ("detector", "landmarker", "fitter", "completer"),
-            ("texture_size", "min_face_px", "min_confidence"),
-        )
-        if missing := [key for key in ("head_model", "renderer", *stages, *settings) if key not in config]:
+        settings = ("texture_size", "min_face_px", "min_confidence")
+        if missing := [key for key in ("head_model", "renderer", *STAGES, *settings) if key not in config]:
             raise ConfigError(
                 f"the config lacks {', '.join(missing)}; start it with _base_ = 'uvkit::pipelines/default.py'"
             )
         shared = {
             key: build(registry.COMPONENTS[f"{key}s"], config[key], device=device) for key in ("head_model", "renderer")
         }
-        built = {key: build(registry.COMPONENTS[f"{key}s"], config[key], **shared).to(device).eval() for key in stages}
+        built = {key: build(registry.COMPONENTS[f"{key}s"], config[key], **shared).to(device).eval() for key in STAGES}
         return cls(**shared, **built, **{key: config[key] for key in settings})
 
     @torch.no_grad()

@@ -1,93 +1,52 @@
-"""A face recogniser from an ONNX file, run by torch so that gradients pass through it."""
+"""A face recogniser from an ONNX file."""
 
-from collections.abc import Callable
+from functools import cache
 from pathlib import Path
-from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn import functional
+from torch.nn.functional import normalize
 
 from uvkit.errors import WeightsError
 from uvkit.interfaces import Recogniser
 from uvkit.registry import RECOGNISERS
-
-
-def _conv(x: Tensor, weight: Tensor, bias: Tensor | None = None, **given: Any) -> Tensor:
-    top, left, bottom, right = given.get("pads", (0, 0, 0, 0))
-    if (top, left) != (bottom, right):
-        x, top, left = functional.pad(x, (left, right, top, bottom)), 0, 0
-    strides, dilations = given.get("strides", 1), given.get("dilations", 1)
-    return functional.conv2d(x, weight, bias, strides, (top, left), dilations, given.get("group", 1))
-
-
-def _gemm(x: Tensor, weight: Tensor, bias: Tensor | float = 0.0, **given: Any) -> Tensor:
-    product = (x.T if given.get("transA") else x) @ (weight.T if given.get("transB") else weight)
-    return given.get("alpha", 1.0) * product + given.get("beta", 1.0) * bias
-
-
-def _batch_norm(x: Tensor, scale: Tensor, bias: Tensor, mean: Tensor, variance: Tensor, **given: Any) -> Tensor:
-    return functional.batch_norm(x, mean, variance, scale, bias, eps=given.get("epsilon", 1e-5))
-
-
-def _clip(x: Tensor, low: Any = None, high: Any = None, **given: Any) -> Tensor:
-    low, high = (
-        given.get("min", -torch.inf) if low is None else low,
-        given.get("max", torch.inf) if high is None else high,
-    )
-    return functional.hardtanh(x, float(low), float(high))
-
-
-_OPERATORS: dict[str, Callable[..., Tensor]] = {
-    "Add": torch.add,
-    "BatchNormalization": _batch_norm,
-    "Clip": _clip,
-    "Conv": _conv,
-    "Flatten": lambda x, axis=1: x.reshape(x.shape[:axis].numel(), -1),
-    "Gemm": _gemm,
-    "GlobalAveragePool": lambda x: x.mean((2, 3), keepdim=True),
-    "Identity": lambda x: x,
-    "Mul": torch.mul,
-    "PRelu": lambda x, slope: torch.where(x < 0, slope * x, x),
-    "Relu": torch.relu,
-    "Sub": torch.sub,
-}
+from uvkit.runtimes.onnx_graph import OnnxGraph
+from uvkit.runtimes.onnx_runtime import OnnxRuntime
 
 
 @RECOGNISERS.register_module(name="onnx")
 class OnnxRecogniser(Recogniser):
-    """A frozen convolutional network from an ONNX file, whose first output is the embedding.
+    """A frozen ONNX file whose first output is the embedding. The defaults are ArcFace's.
 
-    The file takes RGB faces of `size`² in `value_range`.
+    The file takes RGB faces of `size`² in `value_range`. ONNX Runtime runs it, and torch where gradients are needed.
     """
 
-    def __init__(self, weights: str | Path, size: int = 112, value_range: tuple[float, float] = (-1, 1)) -> None:
-        super().__init__(size)
-        import onnx
-        from google.protobuf.message import DecodeError
+    def __init__(
+        self,
+        weights: str | Path,
+        size: int = 112,
+        value_range: tuple[float, float] = (-1, 1),
+        box: dict[str, float] | None = None,
+    ) -> None:
+        super().__init__(size, box)
+        self.path, self.value_range, self.runtime = Path(weights), value_range, OnnxRuntime(Path(weights))
+        self.graph = cache(lambda device: OnnxGraph(self.path).to(device))
+        batch, channels, *sides = self.runtime.inputs[0].shape or [None, 3]
+        if len(self.runtime.inputs) != 1 or channels != 3:
+            raise WeightsError(f"{weights}: does not take one batch of RGB pictures (B, 3, H, W)")
+        self.one_by_one, self.other_size = batch == 1, any(isinstance(side, int) and side != size for side in sides)
 
-        try:
-            graph = onnx.load(weights, "protobuf").graph
-            self.output, self.value_range = graph.output[0].name, value_range
-        except (OSError, DecodeError, IndexError) as error:
-            cause = getattr(error, "strerror", None) or "it is damaged"
-            raise WeightsError(f"{weights}: cannot be read as an ONNX recogniser ({cause})") from error
-        needed, self.steps = {self.output}, list[tuple[str, list[str], dict[str, Any], str]]()
-        for node in reversed(graph.node):
-            if node.output[0] in needed:
-                given = {attribute.name: onnx.helper.get_attribute_value(attribute) for attribute in node.attribute}
-                if node.op_type not in _OPERATORS or given.pop("auto_pad", b"NOTSET") != b"NOTSET":
-                    raise WeightsError(f"{weights}: its {node.op_type} operator is not supported")
-                self.steps.insert(0, (node.op_type, list(node.input), given, node.output[0]))
-                needed.update(node.input)
-        self.constants = [constant.name for constant in graph.initializer if constant.name in needed]
-        self.input = next(value.name for value in graph.input if value.name not in self.constants)
-        for i, constant in enumerate(constant for constant in graph.initializer if constant.name in needed):
-            self.register_buffer(f"constant_{i}", torch.tensor(onnx.numpy_helper.to_array(constant)), persistent=False)
+    def scaled(self, faces: Tensor) -> Tensor:
+        low, high = self.value_range
+        return low + (high - low) * faces
 
     def forward(self, faces: Tensor) -> Tensor:
-        (low, high), values = self.value_range, dict(zip(self.constants, self.buffers(), strict=True))
-        values[self.input] = (low + (high - low) * faces).contiguous(memory_format=torch.channels_last)
-        for operator, inputs, given, output in self.steps:
-            values[output] = _OPERATORS[operator](*(values[name] if name else None for name in inputs), **given)
-        return functional.normalize(values[self.output].flatten(1).float())
+        if faces.requires_grad or self.other_size:
+            try:
+                found = self.graph(faces.device)(self.scaled(faces))
+            except RuntimeError as error:
+                raise WeightsError(f"{self.path}: does not take faces of {self.size}²; set its size") from error
+        else:
+            batches = self.scaled(faces).float().split(1 if self.one_by_one else len(faces))
+            found = torch.cat([self.runtime(batch)[0] for batch in batches]).to(faces.device)
+        return normalize(found.flatten(1).float())

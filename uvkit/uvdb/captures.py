@@ -1,7 +1,6 @@
 """What a folder holds: for each person, the captures that each give maps of their own."""
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ import cv2
 import numpy as np
 
 from uvkit.errors import InputError
-from uvkit.io import images, scans
+from uvkit.io import images, multipie, scans
 from uvkit.io.images import read_photo
 from uvkit.renderers import CPURenderer
 from uvkit.structures import Photo
@@ -20,8 +19,6 @@ from uvkit.visualization.views import BACKGROUND, views
 VIDEO_SUFFIXES = frozenset({".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".webm"})
 _VIDEO_FRAMES = 48
 _SCAN_YAWS_DEG, _SCAN_PX = range(-180, 180, 30), 1024
-_MULTI_PIE = re.compile(r"(?P<subject>\d{3})_(?P<session>\d\d_\d\d)_(?P<camera>\d{3})_(?P<light>\d\d)")
-_MULTI_PIE_OVERHEAD, _MULTI_PIE_TRAINING = ("081", "191"), 200
 
 
 def _video_frames(path: Path) -> Iterator[Photo]:
@@ -68,11 +65,11 @@ def find_captures(folder: Path) -> list[Capture]:
         if suffix not in images.SUFFIXES:
             frames = _video_frames if suffix in VIDEO_SUFFIXES else _scan_views
             captures.append(Capture(person, relative.as_posix(), [path], frames))
-        elif match := _MULTI_PIE.fullmatch(path.stem):
-            split = "train" if (subject := int(match["subject"])) <= _MULTI_PIE_TRAINING else "test"
-            if match["camera"] not in _MULTI_PIE_OVERHEAD:
-                name = "_".join(match.group("subject", "session", "light"))
-                photos[match["subject"], name, "val" if split == "test" and subject % 10 == 0 else split].append(path)
+        elif shot := multipie.parse(path.stem):
+            split = "train" if shot.subject <= multipie.TRAINING_PEOPLE else "test" if shot.subject % 10 else "val"
+            if shot.yaw_deg is not None:
+                name = f"{shot.subject:03}_{shot.session:02}_{shot.recording:02}_{shot.light:02}"
+                photos[f"{shot.subject:03}", name, split].append(path)
         elif path.parent not in scanned:
             photos[person, (relative.parent if len(relative.parts) > 1 else relative).as_posix(), ""].append(path)
     captures += [Capture(person, name, paths, split=split or None) for (person, name, split), paths in photos.items()]

@@ -12,11 +12,11 @@ from uvkit.geometry.atlas import Atlas
 from uvkit.geometry.mesh import smoothstep
 from uvkit.geometry.sampling import resize
 from uvkit.interfaces import Completer, HeadModel, Renderer
-from uvkit.io.generators import read_generator
+from uvkit.io.entries import read_entry
 from uvkit.io.texture_model import read_texture_model
 from uvkit.io.weights import SHIPPED
 from uvkit.networks.stored import for_inference
-from uvkit.registry import COMPLETERS
+from uvkit.registry import COMPLETERS, GENERATORS
 from uvkit.structures import FullUV, Observation
 
 _ATLAS_SIZE = 160
@@ -52,7 +52,7 @@ class GeneratorCompleter(Completer):
             MirrorCompleter(head_model, renderer, relight_rim=False),
             10 ** (-fidelity_db / 10),
         )
-        self.generator = for_inference(read_generator(Path(weights), head_model.layout.id))
+        self.generator = for_inference(read_entry(Path(weights), GENERATORS, head_model.layout.id))
         self.eye_regression = read_texture_model().eyes.numpy()
         self.atlas = Atlas(renderer, head_model.layout, _ATLAS_SIZE)
         # The generator has seen mostly dark hair, and `mirror` knows this person's, so that keeps the scalp's sides.

@@ -1,10 +1,7 @@
 """How alike two pictures (B, 3, H, W) in [0, 1] are, over the pixels of a mask (B, 1, H, W). Results are (B,)."""
 
-import torch
 from torch import Tensor
-from torch.nn.functional import avg_pool2d, interpolate, normalize
-
-from uvkit.networks.mobilenet import MobileNetV3
+from torch.nn.functional import avg_pool2d
 
 _SSIM_SIDE = 7
 
@@ -27,19 +24,3 @@ def ssim(first: Tensor, second: Tensor, mask: Tensor) -> Tensor:
         (2 * mx * my + 0.01**2) * (2 * covariance + 0.03**2) / ((mx * mx + my * my + 0.01**2) * (variances + 0.03**2))
     )
     return masked_mean(scores, mask[..., rim:-rim, rim:-rim]).float()
-
-
-class PerceptualDistance:
-    """The squared distance between unit-length ImageNet features at three scales: LPIPS without its learned weights."""
-
-    def __init__(self) -> None:
-        self.network = MobileNetV3(depth=11).eval()
-        self.network.load_imagenet()
-
-    @torch.no_grad()
-    def __call__(self, first: Tensor, second: Tensor, mask: Tensor) -> Tensor:
-        distances = []
-        for ours, theirs in zip(self.network(first), self.network(second), strict=True):
-            squared = (normalize(ours) - normalize(theirs)).square().sum(1, keepdim=True)
-            distances.append(masked_mean(squared, interpolate(mask.float(), squared.shape[2:], mode="area")))
-        return torch.stack(distances).mean(0)

@@ -1,0 +1,7 @@
+"""Strategies for comparing two faces across poses."""
+
+from uvkit.matchers.describer import Describer
+from uvkit.matchers.ostec import OSTeCMatcher
+from uvkit.matchers.strategies import DirectMatcher, FrontalToProfile, ProfileToFrontal, TemplateMatcher
+
+__all__ = ["Describer", "DirectMatcher", "FrontalToProfile", "OSTeCMatcher", "ProfileToFrontal", "TemplateMatcher"]
