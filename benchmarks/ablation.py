@@ -32,7 +32,7 @@ def main() -> None:
             f"model.adversaries.{key}.discriminator.width": given.width for key in adversaries if adversaries[key]
         }
         if name == "(e)":
-            options |= {"model.identity.recogniser.size": 128, "model.identity.samples": 1}
+            options |= {"model.identity.samples": 1}
         if name == "Context Encoder":
             options["model.generator.bottleneck"] = 4000 * given.width // 64
         folder = given.work_dir / Path(config).stem

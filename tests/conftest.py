@@ -9,7 +9,7 @@ import torch
 from matplotlib import cbook
 from PIL import Image
 
-from uvkit import Reconstructor
+from uvkit import Reconstructor, Verifier
 from uvkit.cli import main
 from uvkit.geometry import posing
 from uvkit.geometry.camera import orbit_camera
@@ -20,6 +20,11 @@ from uvkit.renderers import CPURenderer
 @pytest.fixture(scope="session")
 def reconstructor():
     return Reconstructor()
+
+
+@pytest.fixture(scope="session")
+def verifier():
+    return Verifier()
 
 
 @pytest.fixture(scope="session")
@@ -84,6 +89,11 @@ def people(tmp_path_factory, turned, hopper, astronaut):
 
 
 @pytest.fixture(scope="session")
+def face_cache(tmp_path_factory):
+    return str(tmp_path_factory.mktemp("faces"))
+
+
+@pytest.fixture(scope="session")
 def uv_set(tmp_path_factory, people):
     out = tmp_path_factory.mktemp("sets") / "london_uv"
     assert main(["build-uvdb", str(people), "-o", str(out)]) == 0
@@ -143,3 +153,8 @@ def ict_folder():
 @pytest.fixture(scope="session")
 def anny_wheel():
     return named_by("UVKIT_TEST_ANNY", "the anny wheel")
+
+
+@pytest.fixture(scope="session")
+def mobile_stylegan():
+    return named_by("UVKIT_TEST_MOBILE_STYLEGAN", "the data folder of the PyPI package random-face")

@@ -3,18 +3,18 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from uvkit.apis import Reconstructor
+    from uvkit.apis import Reconstructor, Verifier
 
 __version__ = "0.1.0"
-__all__ = ["Reconstructor", "__version__"]
+__all__ = ["Reconstructor", "Verifier", "__version__"]
 
 
 def __getattr__(name: str) -> Any:
     # Importing torch takes a second or more, and `uvkit --help` does not need it.
     from importlib import import_module
 
-    if name == "Reconstructor":
-        return import_module("uvkit.apis").Reconstructor
+    if name in {"Reconstructor", "Verifier"}:
+        return getattr(import_module("uvkit.apis"), name)
     if name in {"errors", "interfaces", "registry", "structures"}:
         return import_module(f"uvkit.{name}")
     raise AttributeError(f"module 'uvkit' has no attribute {name!r}")

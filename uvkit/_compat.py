@@ -1,6 +1,8 @@
 """Whatever works around a dependency, with the version that needs it."""
 
+import logging
 import pickle
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from importlib.util import find_spec
@@ -31,11 +33,32 @@ def enable_config_scope() -> None:
     config.is_installed = lambda package: bool(installed_path(package))
 
 
+def read_checkpoint(filename: str | Path, map_location: Any = "cpu") -> dict[str, Any]:
+    """Plain data only, and without the config, which mmengine 0.10.7 would execute."""
+    try:
+        checkpoint = torch.load(filename, map_location=map_location, weights_only=True)
+    except (OSError, EOFError, RuntimeError, pickle.UnpicklingError) as error:
+        cause = getattr(error, "strerror", None) or "it is damaged, or holds more than plain data"
+        raise WeightsError(f"{filename}: cannot be read as a checkpoint ({cause})") from error
+    checkpoint.get("meta", {}).pop("config", None)
+    return checkpoint
+
+
+@contextmanager
+def quiet_export() -> Iterator[None]:
+    """torch 2.13's ONNX exporter warns about torchvision and its own deprecations, which no user can act on."""
+    logging.disable(logging.WARNING)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logging.disable(logging.NOTSET)
+
+
 def enable_safe_checkpoints(atomic_file: Callable[[Path], AbstractContextManager[Path]]) -> None:
     """Write checkpoints atomically and as plain data, and read them without running code.
 
-    mmengine 0.10.7 pickles its log buffers, which torch 2.6 and later refuse to load, and on resuming it executes any
-    config that it finds in the checkpoint.
+    mmengine 0.10.7 pickles its log buffers, which torch 2.6 and later refuse to load.
     """
     from mmengine.runner import CheckpointLoader, runner
 
@@ -45,17 +68,8 @@ def enable_safe_checkpoints(atomic_file: Callable[[Path], AbstractContextManager
         with atomic_file(Path(filename)) as draft:
             torch.save(checkpoint, draft)
 
-    def load(filename: str, map_location: Any = None) -> dict[str, Any]:
-        try:
-            checkpoint = torch.load(filename, map_location=map_location, weights_only=True)
-        except (OSError, EOFError, RuntimeError, pickle.UnpicklingError) as error:
-            cause = getattr(error, "strerror", None) or "it is damaged, or holds more than plain data"
-            raise WeightsError(f"{filename}: cannot be read as a checkpoint ({cause})") from error
-        checkpoint.get("meta", {}).pop("config", None)
-        return checkpoint
-
     runner.save_checkpoint = save
-    CheckpointLoader.register_scheme("", load, force=True)
+    CheckpointLoader.register_scheme("", read_checkpoint, force=True)
 
 
 def skip_trained_samples(loop: Any) -> None:

@@ -7,7 +7,7 @@ matchers = dict(
     profile_to_frontal=dict(type="profile_to_frontal"),
     frontal_to_profile=dict(type="frontal_to_profile"),
     template=dict(type="template"),
-    blend=dict(type="template", yaws_deg=[0, 30, 60], photo_weight=3),
+    blend=dict(type="blend"),
 )
 model = dict(type="matching", recogniser=dict(type="trained"), matchers=matchers)
 test_cfg = dict()

@@ -1,4 +1,4 @@
-# The shipped face generator and its encoder: heads cut from portraits, and posed renders, in 40 minutes on one core.
+# The shipped face generator and its encoder: heads cut from portraits, and posed renders, in half an hour on one core.
 _base_ = ["../_base_/default_runtime.py", "../_base_/datasets/faces_shipped.py", "../_base_/schedules/adamw_cosine.py"]
 
 model = dict(type="face_generator", network=dict())
@@ -17,6 +17,6 @@ val_dataloader = dict(
     dataset=dict(type="identity_folders", folders=dict(london=dict(split="val")), pipeline=crop, samples=1),
 )
 test_dataloader = dict(val_dataloader, dataset=dict(val_dataloader["dataset"], folders=dict(london=dict(split="test"))))
-train_cfg = dict(max_iters=5000)
+train_cfg = dict(max_iters=4200)
 
 card = dict(licence="See docs/model-cards.md")

@@ -9,3 +9,20 @@ completer = dict(type="uvgan")
 texture_size = 1024
 min_face_px = 32  # from forehead to chin; a smaller face is refused
 min_confidence = 0.5  # a detection that the landmarker believes less is dropped
+delight = False  # take the photo's light out of the texture
+engine = None  # a folder that `uvkit deploy` wrote
+
+# What `uvkit verify` and `Verifier()` add.
+recogniser = dict(type="trained")
+matcher = dict(type="blend")
+# Thresholds for this recogniser, by matcher and false accept rate, from configs/recognition/thresholds.py.
+calibration = dict(
+    recogniser=dict(type="trained"),
+    thresholds=dict(
+        blend=[(0.01, 0.585), (0.001, 0.679)],
+        direct=[(0.01, 0.555), (0.001, 0.687)],
+        template=[(0.01, 0.637), (0.001, 0.722)],
+        profile_to_frontal=[(0.01, 0.530), (0.001, 0.621)],
+        frontal_to_profile=[(0.01, 0.595), (0.001, 0.649)],
+    ),
+)

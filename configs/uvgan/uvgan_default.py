@@ -14,12 +14,11 @@ model = dict(
         centre=dict(discriminator=dict(width=12), loss=dict(weight=0.003)),
     ),
     adversarial_samples=2,
-    identity=dict(recogniser=dict(size=128), loss=dict(weight=0.015), samples=1),
+    identity=dict(loss=dict(weight=0.015), samples=1),
 )
 
 optim_wrapper = dict(
     optimizer=dict(lr=1.5e-3, betas=(0.8, 0.99)), paramwise_cfg=dict(custom_keys=dict(discriminators=dict(lr_mult=0.2)))
 )
-test_evaluator = dict(recogniser=_base_.recogniser)
 
-card = dict(licence="See docs/model-cards.md", teachers=["HSE MobileNet"])
+card = dict(licence="See docs/model-cards.md")

@@ -7,4 +7,3 @@ _base_ = [
 ]
 
 train_cfg = dict(max_iters=100 * 5074 * 20 // 8)
-test_evaluator = dict(recogniser=_base_.recogniser)

@@ -83,7 +83,10 @@ def test_each_bad_input_gets_one_line_and_the_rest_finish(tmp_path, astronaut, c
     for line, (name, cause) in zip(capsys.readouterr().err.splitlines(), expected, strict=True):
         assert f"{name}: " in line
         assert cause in line
-    assert names(tmp_path / "out") == ["m good"]
+    assert names(tmp_path / "out") == ["m good", "report.jsonl"]
+    lines = [json.loads(line) for line in (tmp_path / "out/report.jsonl").read_text().splitlines()]
+    assert [line["status"] for line in lines] == ["failed"] * 3 + ["done"] + ["failed"] * 3
+    assert all(cause in line["error"] for line, (_, cause) in zip(lines[:3] + lines[4:], expected, strict=True))
     assert names(tmp_path / "out" / "m good") == [
         "face.glb",
         "fit.json",
@@ -110,8 +113,8 @@ def test_photos_that_share_a_stem_never_overwrite_each_other(tmp_path, astronaut
     (out / "me" / "scene.blend").write_text("mine")
     first = {path: path.read_bytes() for path in out.glob("*/*")}
     assert uvkit("reconstruct", save(tmp_path / "later" / "me.jpg", astronaut[:, ::-1]), "-o", out, *small) == 0
-    assert uvkit("reconstruct", tmp_path / "in", "-o", out, *small) == 0
-    assert names(out) == ["me", "me-2", "me-3"]
+    assert uvkit("reconstruct", tmp_path / "in", "-o", out, *small, "--force") == 0
+    assert names(out) == ["me", "me-2", "me-3", "report.jsonl"]
     assert {path: path.read_bytes() for path in first} == first
 
 
@@ -170,7 +173,7 @@ def test_a_fault_on_one_photo_stops_no_other(tmp_path, astronaut, hopper, capsys
     photos = save(tmp_path / "a.png", astronaut), save(tmp_path / "b.png", hopper)
     assert uvkit("reconstruct", *photos, "-o", tmp_path / "out") == 1
     assert "a.png: failed unexpectedly (ZeroDivisionError" in capsys.readouterr().err
-    assert names(tmp_path / "out") == ["b"]
+    assert names(tmp_path / "out") == ["b", "report.jsonl"]
 
 
 def test_photos_in_a_batch_give_what_they_give_alone(tmp_path, astronaut, hopper, head):

@@ -28,7 +28,7 @@ PAPER = "configs/uvgan/uvgan_wilduv.py"
 
 
 @pytest.fixture(scope="module")
-def options(uv_set, tiny_recogniser):
+def options(uv_set):
     """Overrides that make a config small, and point it at the test's data."""
 
     def make(config):
@@ -48,8 +48,6 @@ def options(uv_set, tiny_recogniser):
             found += [f"data_root={uv_set}"]
         found += ["model.generator.width=4"] * (settings.model.generator.type != "gated")
         found += [f"model.adversaries.{k}.discriminator.width=4" for k, v in settings.model.adversaries.items() if v]
-        found += [f"model.identity.recogniser.weights={tiny_recogniser}"] * bool(settings.model.get("identity"))
-        found += [f"test_evaluator.recogniser.weights={tiny_recogniser}"] * ("recogniser" in settings.test_evaluator)
         return ["--cfg-options", *found]
 
     return make
@@ -148,7 +146,7 @@ def test_what_is_missing_is_named_with_the_way_out(uv_set, tmp_path, capsys):
     assert (
         run("train", PAPER, tmp_path, *small, f"data_root={uv_set}", "model.identity.recogniser.weights=no.onnx") == 1
     )
-    assert "model.identity=None" in capsys.readouterr().err
+    assert "no.onnx: is an ONNX file" in capsys.readouterr().err
 
 
 def test_the_shipped_uvgan_beats_the_context_encoder_through_the_whole_completer(uv_set, tmp_path):

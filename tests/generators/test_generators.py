@@ -5,7 +5,7 @@ from uvkit.discriminators import PatchDiscriminator
 from uvkit.errors import WeightsError
 from uvkit.generators import ContextEncoder, GatedUNet, UNet
 from uvkit.geometry import window
-from uvkit.io.generators import read_generator, write_generator
+from uvkit.io.entries import read_entry, write_entry
 from uvkit.io.weights import SHIPPED
 from uvkit.networks.stored import for_inference
 from uvkit.plugins import build
@@ -45,12 +45,12 @@ def test_a_stored_generator_computes_the_same_and_never_reads_unseen_colours(con
             parameter += 0.02 * torch.randn_like(parameter)
         generator(partial, noise)
         expected = generator.eval()(partial, noise)
-    write_generator(tmp_path / "g", config, generator.state_dict(), "layout")
+    write_entry(tmp_path / "g", GENERATORS, config, generator.state_dict(), layout_id="layout")
     partial[:, :3, :, 128:] = 0
-    stored = for_inference(read_generator(tmp_path / "g", "layout"))
+    stored = for_inference(read_entry(tmp_path / "g", GENERATORS, "layout"))
     torch.testing.assert_close(stored(partial, noise), expected, atol=0.01, rtol=0)
     with pytest.raises(WeightsError, match="UV layout layout"):
-        read_generator(tmp_path / "g", "another")
+        read_entry(tmp_path / "g", GENERATORS, "another")
 
 
 def test_the_untrained_gated_generator_keeps_what_was_seen_and_mirrors_it():
@@ -63,6 +63,6 @@ def test_the_untrained_gated_generator_keeps_what_was_seen_and_mirrors_it():
 
 @pytest.mark.parametrize("name", ["uvgan", "context_encoder"])
 def test_black_white_and_wholly_masked_maps_give_finite_windows(model, name):
-    generator = for_inference(read_generator(SHIPPED / f"{name}.safetensors", model.layout.id))
+    generator = for_inference(read_entry(SHIPPED / f"{name}.safetensors", GENERATORS, model.layout.id))
     maps = torch.tensor([[0.0, 0, 0, 1], [1, 1, 1, 1], [0, 0, 0, 0]])[..., None, None].expand(-1, -1, 256, 256)
     assert generator(maps, window.noise(3, 0)).isfinite().all()

@@ -5,8 +5,8 @@ import torch
 from skimage.metrics import peak_signal_noise_ratio, structural_similarity
 
 from uvkit.evaluation import CompletionMetric
-from uvkit.evaluation.similarity import psnr, ssim
 from uvkit.geometry import window
+from uvkit.geometry.similarity import psnr, ssim
 from uvkit.structures import Observation, PartialUV
 
 

@@ -10,18 +10,22 @@ import h5py
 import numpy as np
 import pytest
 import scipy.sparse
+import torch
 import trimesh
 from scipy.io import savemat
 from skimage.metrics import peak_signal_noise_ratio
 
 from uvkit import Reconstructor
+from uvkit.cli import main
 from uvkit.errors import WeightsError
+from uvkit.geometry.camera import orbit_camera
 from uvkit.geometry.shading import render
 from uvkit.head_models import load_bfm, load_flame, load_ict
-from uvkit.io.obj import encode_obj
+from uvkit.io.images import read_photo
+from uvkit.io.obj import decode_obj, encode_obj
 from uvkit.io.pickles import read_plain_pickle
 from uvkit.io.results import read_mesh
-from uvkit.structures import UVLayout
+from uvkit.structures import TexturedMesh, UVLayout
 
 
 @pytest.fixture(scope="module")
@@ -107,6 +111,38 @@ def check(config, folder, photo, ict, renderer, builtin):
 @pytest.mark.parametrize("write", [bfm_2009, bfm_2017, flame])
 def test_a_model_from_the_users_files_gives_a_head_of_its_own(write, ict, tmp_path, astronaut, renderer, head):
     check(write(ict, tmp_path), tmp_path, astronaut, ict, renderer, head)
+
+
+def test_a_finished_texture_is_carried_to_flames_layout(ict, tmp_path, head, renderer, capsys):
+    config = flame(ict, tmp_path)
+    head.save(tmp_path / "me")
+    command = [
+        "transfer",
+        str(tmp_path / "me"),
+        "--to",
+        "flame",
+        "--model",
+        config["path"],
+        "-o",
+        str(tmp_path / "f.obj"),
+    ]
+    assert main(command) == 1
+    assert "--uv" in capsys.readouterr().err
+    assert main([*command, "--uv", config["uv"]]) == 0
+    layout, vertices = decode_obj((tmp_path / "f.obj").read_bytes())
+    np.testing.assert_array_equal(layout.triangles, ict.triangles)
+    # Both heads, nose tip on nose tip, show the same face.
+    ours = head.mesh.vertices[np.argmax(head.mesh.vertices[:, 2])]
+    theirs = TexturedMesh(
+        layout, vertices + ours - vertices[vertices[:, 2].argmax()], read_photo(tmp_path / "f_texture.png").pixels
+    )
+    pictures = [
+        render(renderer, mesh, orbit_camera(torch.zeros(1, 3), 96), (96, 96))[0][36:72, 34:62]
+        for mesh in (head.mesh, theirs)
+    ]
+    assert (
+        np.median(np.abs(np.int32(pictures[0]) - pictures[1])) < 8
+    )  # the cylinder folds over at the nose and the mouth
 
 
 def test_the_real_ict_facekit(ict_folder, ict, tmp_path, astronaut, renderer, head):

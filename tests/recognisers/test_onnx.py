@@ -12,7 +12,8 @@ def assert_agrees_with_onnx_runtime(path, size):
     session = onnxruntime.InferenceSession(path)
     theirs = session.run(None, {session.get_inputs()[0].name: faces.detach().numpy()})[0]
     ours = OnnxRecogniser(path, size, (0, 1))(faces)
-    np.testing.assert_allclose(ours.detach(), theirs / np.linalg.norm(theirs, axis=1, keepdims=True), atol=1e-4)
+    for found in (ours.detach(), OnnxRecogniser(path, size, (0, 1))(faces.detach())):
+        np.testing.assert_allclose(found, theirs / np.linalg.norm(theirs, axis=1, keepdims=True), atol=1e-4)
     assert torch.autograd.grad(ours.sum(), faces)[0].abs().max() > 0
 
 

@@ -2,5 +2,6 @@
 
 from uvkit.apis.reconstructor import Head, Reconstructor
 from uvkit.apis.render import render_result
+from uvkit.apis.verifier import Verifier
 
-__all__ = ["Head", "Reconstructor", "render_result"]
+__all__ = ["Head", "Reconstructor", "Verifier", "render_result"]

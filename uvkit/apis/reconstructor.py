@@ -1,20 +1,23 @@
 """The Python interface to reconstruction."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, overload
 
 import numpy as np
-import torch
 
+from uvkit.apis.fusing import Use, fuse
+from uvkit.apis.settings import settings_of, torch_device
+from uvkit.apis.verifier import Comparer
 from uvkit.errors import ConfigError, InputError
 from uvkit.interfaces import Renderer
-from uvkit.io.configs import DEFAULT_PIPELINE, read_config
 from uvkit.io.images import PhotoSource, encode_png, read_photo
 from uvkit.io.results import fit_record, write_mesh, write_result
 from uvkit.pipelines import ReconstructionPipeline
+from uvkit.pipelines.engines import Engines
 from uvkit.structures import Photo, TexturedHead
 from uvkit.visualization.preview import preview
 from uvkit.visualization.views import views
@@ -55,15 +58,8 @@ class Head(TexturedHead):
         return f"Head(photo={self.photo.name!r}, texture_size={len(self.texture)})"
 
 
-def _device(name: str) -> torch.device:
-    try:
-        return torch.zeros(1, device=name).device
-    except (RuntimeError, AssertionError, ImportError) as error:  # torch asserts when it was built without the device
-        raise ConfigError(f"the device {name!r} is not available: {str(error).splitlines()[0][:120]}") from error
-
-
 class Reconstructor:
-    """Turns photos into heads. `completer` and `texture_size` override the pipeline `config`."""
+    """Turns photos into heads. The other arguments override the pipeline `config`."""
 
     def __init__(
         self,
@@ -71,14 +67,16 @@ class Reconstructor:
         *,
         completer: str | None = None,
         texture_size: int | None = None,
+        delight: bool | None = None,
+        engine: str | os.PathLike[str] | None = None,
         device: str = "cpu",
     ) -> None:
-        settings = read_config(Path(config or DEFAULT_PIPELINE)).to_dict()
-        if completer is not None and completer != settings.get("completer", {}).get("type"):
-            settings["completer"] = {"type": completer}
-        if texture_size is not None:
-            settings["texture_size"] = texture_size
-        self.pipeline = ReconstructionPipeline.from_config(settings, _device(device))
+        self.settings = settings_of(
+            config, completer=completer, texture_size=texture_size, delight=delight, engine=engine
+        )
+        self.device = torch_device(device)
+        self.pipeline = ReconstructionPipeline.from_config(self.settings, self.device)
+        self.pipeline.engines.check_used()
 
     @overload
     def __call__(self, photos: PhotoSource, *, mask: PhotoSource | None = None, seed: int = 0) -> Head: ...
@@ -96,13 +94,34 @@ class Reconstructor:
         self, photo: PhotoSource, *, all_faces: bool = True, mask: PhotoSource | None = None, seed: int = 0
     ) -> Iterator[Head]:
         """The head of each face in one photo, largest first. What is black in `mask` is kept out of the texture."""
-        if seed < 0:
-            raise ConfigError(f"the seed must not be negative, but is {seed}")
+        _check_seed(seed)
         photo = read_photo(photo)
         if mask is not None:
             photo = _masked(photo, read_photo(mask))
         for head in self.pipeline(photo, all_faces, seed):
             yield Head(**vars(head), photo=photo, renderer=self.pipeline.renderer)
+
+    def fuse(self, sources: Sequence[PhotoSource], *, seed: int = 0) -> tuple[Head, list[Use]]:
+        """One head from photos and videos of a person, and what became of each picture.
+
+        The person is whoever shows in the most pictures. The fit and the expression are those of their first photo,
+        or of a video's most frontal frame.
+        """
+        _check_seed(seed)
+        head, photo, uses = fuse(self.pipeline, self._comparer, sources, seed)
+        return Head(**vars(head), photo=photo, renderer=self.pipeline.renderer), uses
+
+    @cached_property
+    def _comparer(self) -> Comparer:
+        """The default recogniser, whose threshold is known."""
+        return Comparer(
+            self.pipeline, settings_of(None), self.device, false_accept_rate=0.01, engines=Engines(None, "")
+        )
+
+
+def _check_seed(seed: int) -> None:
+    if seed < 0:
+        raise ConfigError(f"the seed must not be negative, but is {seed}")
 
 
 def _masked(photo: Photo, mask: Photo) -> Photo:

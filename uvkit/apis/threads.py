@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import torch
 
-_MOST_WORKERS = 4  # each holds photos in memory, and more would only wait for the interpreter's lock
+MOST_THREADS = 4  # each holds photos in memory, and more would only wait for the interpreter's lock
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -18,7 +18,7 @@ def on_each_core(
 ) -> Iterator[Result]:
     """The results in order. Closing the iterator drops the items that have not begun, and sets `stopped`."""
     threads = torch.get_num_threads()
-    workers = max(1, min(threads, len(items), _MOST_WORKERS))
+    workers = max(1, min(threads, len(items), MOST_THREADS))
     pool = ThreadPoolExecutor(workers, initializer=torch.set_num_threads, initargs=(threads // workers,))
     try:
         yield from pool.map(work, items)

@@ -6,18 +6,22 @@ import sys
 from collections.abc import Sequence
 
 from uvkit import __version__
-from uvkit.cli import listing, reconstruct, render, training, uvdb
+from uvkit.cli import app, benchmark, deploy, listing, portraits, reconstruct, render, training, uvdb, verify
 from uvkit.cli.messages import report
 from uvkit.errors import UVKitError
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="uvkit", description="A rigged, textured 3D head from one photo.")
     parser.add_argument("--version", action="version", version=f"uvkit {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (reconstruct, render, listing, uvdb, training):
+    for module in (reconstruct, render, verify, portraits, app, listing, uvdb, training, deploy, benchmark):
         module.add_commands(commands)
-    options = parser.parse_args(arguments)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = make_parser().parse_args(arguments)
     try:
         return options.run(options) or 0
     except UVKitError as error:

@@ -1,12 +1,18 @@
 """`uvkit reconstruct`."""
 
+import os
 import tempfile
-import warnings
 from argparse import Namespace, _SubParsersAction
+from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from uvkit.cli.messages import report
-from uvkit.errors import InputError
+from uvkit.cli.options import add_pipeline_options, pipeline_options, positive
+from uvkit.errors import ConfigError, InputError
+
+if TYPE_CHECKING:
+    from uvkit.apis.jobs import Job, Outcome
 
 
 def add_commands(commands: _SubParsersAction) -> None:
@@ -24,46 +30,96 @@ def add_commands(commands: _SubParsersAction) -> None:
     parser.add_argument(
         "--mask", type=Path, metavar="FILE", help="a picture of the photo's size, black where it is not to be used"
     )
-    parser.add_argument("--config", type=Path, metavar="FILE", help="a pipeline config in place of the default")
-    parser.add_argument("--device", default="cpu", metavar="D", help="the torch device of the networks; default: cpu")
+    parser.add_argument("--fuse", action="store_true", help="one head from all the photos and videos, of one person")
+    parser.add_argument(
+        "--delight", action="store_true", default=None, help="take the photo's light out; a lit material"
+    )
+    add_pipeline_options(parser)
     parser.add_argument("--seed", type=int, default=0, metavar="N")
+    parser.add_argument("--force", action="store_true", help="redo the photos that an earlier run finished")
+    parser.add_argument("--processes", type=positive, metavar="N", help="default: by the cores and the size of the job")
     parser.set_defaults(run=run)
 
 
 def run(options: Namespace) -> int:
     from uvkit.io.atomic import writing
 
+    if options.fuse and (options.all_faces or options.mask):
+        raise ConfigError("--fuse makes one head from several pictures, so it takes neither --all-faces nor --mask")
     with writing(options.out):
         options.out.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=options.out).close()
 
-    from tqdm import tqdm
-
-    from uvkit.apis import Reconstructor
-    from uvkit.apis.jobs import Job, photos_in
+    from uvkit.apis.jobs import Job, Outcome
+    from uvkit.apis.processes import shard, wait_for_other_shards
     from uvkit.io.images import read_photo
+    from uvkit.io.results import photos_in
 
-    # Pillow warns about large pictures and broken metadata; neither is the user's to mend.
-    warnings.filterwarnings("ignore", module="PIL")
-    reconstructor = Reconstructor(
-        options.config, completer=options.completer, texture_size=options.texture_size, device=options.device
-    )
-    failed, paths = False, []
+    paths, refused = [], []
     for given in options.inputs:
         try:
-            paths += photos_in(given)
+            paths += photos_in(given, videos=options.fuse)
         except InputError as error:
-            report(error)
-            failed = True
-    mask = options.mask and read_photo(options.mask)
-    job = Job(reconstructor, paths, options.out, options.format, options.all_faces, mask, options.seed)
-    for outcome in tqdm(job, unit="photo", disable=len(job) < 2 or None):
-        path, folders = outcome.path, outcome.folders
+            refused.append(Outcome(given, error=error))
+    rank, shards = shard()
+    if options.device == "cuda" and "LOCAL_RANK" in os.environ:
+        options.device = f"cuda:{os.environ['LOCAL_RANK']}"
+    job = Job(
+        pipeline_options(options, "completer", "texture_size", "delight"),
+        paths,
+        options.out,
+        options.format,
+        options.all_faces,
+        options.mask and read_photo(options.mask),
+        options.seed,
+        options.force,
+        (rank, shards),
+        options.processes,
+    )
+    if options.fuse:
+        return int(not rank and _fuse(job, refused))
+    if shards > 1:
+        report(f"shard {rank} of {shards} takes {len(job)} of the {len(paths)} photos")
+    name = "report.jsonl" if shards == 1 else f"report-{rank}.jsonl"
+    failed = _each(job, [] if rank else refused, options.out / name if len(paths) + len(refused) > 1 else None)
+    wait_for_other_shards()
+    return int(failed)
+
+
+def _each(job: "Job", refused: Iterable["Outcome"], report_path: Path | None) -> bool:
+    from itertools import chain
+
+    from tqdm import tqdm
+
+    from uvkit.io.reports import add_to_report
+
+    failed, skipped = False, 0
+    for outcome in chain(refused, tqdm(job, unit="photo", disable=len(job) < 2 or None)):
+        path, folders, faces = outcome.path, outcome.folders, outcome.faces_in_photo
+        failed, skipped = failed or bool(outcome.error), skipped + outcome.skipped
         if outcome.error:
             report(outcome.error)
-            failed = True
-        if outcome.faces_in_photo > len(folders):
-            report(f"{path}: has {outcome.faces_in_photo} faces; took the largest (--all-faces takes them all)")
+        if faces > len(folders):
+            report(f"{path}: has {faces} faces; took the largest (--all-faces takes them all)")
         if folders and folders[0].name not in (path.stem, f"{path.stem}_0"):
             report(f"{path}: written to {folders[0]}, as its own name is not free")
-    return int(failed)
+        if report_path:
+            status = "failed" if outcome.error else "skipped" if outcome.skipped else "done"
+            names, error = [folder.name for folder in folders], outcome.error and str(outcome.error)
+            add_to_report(report_path, input=str(path), status=status, folders=names, faces=faces, error=error)
+    if skipped:
+        print(f"{skipped} of {len(job)} were finished already, and were skipped (--force redoes them)")
+    return failed
+
+
+def _fuse(job: "Job", refused: list["Outcome"]) -> bool:
+    for outcome in refused:
+        report(outcome.error)
+    if not job.paths:
+        return True
+    folder, uses = job.fuse()
+    left_out = [use for use in uses if use.outcome == "left out"]
+    for use in left_out:
+        report(f"{use.name}: left out; {use.reason}")
+    print(f"{folder}: from {sum(use.outcome == 'used' for use in uses)} of {len(uses)} pictures")
+    return bool(refused) or any(use.error for use in left_out)

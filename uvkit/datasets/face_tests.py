@@ -34,7 +34,7 @@ class FaceTest(FaceSet):
 def _reading(root: str | Path, what: str) -> Iterator[None]:
     try:
         yield
-    except (OSError, ValueError, LookupError) as error:
+    except (InputError, ValueError, LookupError) as error:
         raise InputError(f"{root}: is not {what} ({error}); name that with --cfg-options data_root=FOLDER") from error
 
 

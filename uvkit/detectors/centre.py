@@ -39,7 +39,7 @@ class CentreNetwork(StoredNetwork):
 
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
         _, fine, coarse = self.backbone(images)[:3]
-        raw = self.head(self.merge(coarse, fine)).permute(0, 2, 3, 1)
+        raw = self.head(self.merge(coarse, fine)).float().permute(0, 2, 3, 1)
         centres = cell_centres(raw.shape[1:3], STRIDE).to(raw) + raw[..., 1:3] * STRIDE
         half = 18 * raw[..., 3:].clamp(max=3).exp()
         return raw[..., 0] - 4, torch.cat([centres - half, centres + half], -1)

@@ -21,6 +21,8 @@ def _configure(path: Path, work_dir: Path | None, options: dict[str, Any] | None
     config.merge_from_dict(options or {})
     if "model" not in config:
         raise ConfigError(f"{path}: has no model; it is not a training config")
+    if config.model.get("completer", {}) is None:  # a config that is a pipeline too tests its own completer
+        config.model.completer = config.completer
     config.work_dir = str(work_dir or config.get("work_dir") or Path("work_dirs") / path.stem)
     for loader in ("train_dataloader", "val_dataloader", "test_dataloader"):
         if config.get(loader) and config.get("data_root"):

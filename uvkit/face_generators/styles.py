@@ -25,6 +25,11 @@ class Frozen(nn.Module):
         return super().__getattr__(name)  # type: ignore[return-value]
 
 
+def symmetric_root(covariance: Tensor) -> Tensor:
+    variances, axes = torch.linalg.eigh(covariance.double())
+    return (axes * variances.clamp(min=0).sqrt() @ axes.T).float()
+
+
 def mapping_layers(tensors: Mapping[str, Tensor], pattern: str, first: int) -> list[tuple[Tensor, Tensor]]:
     """The weights and biases whose names fit `pattern` from the number `first` on, as they are applied."""
     layers = list[tuple[Tensor, Tensor]]()
@@ -48,8 +53,7 @@ class StyleGenerator(FaceGenerator):
         super().__init__(size, (slots, len(mapping[-1][1])))
         noise = torch.randn(_SAMPLES, mapping[0][0].shape[1], generator=torch.Generator().manual_seed(0))
         unbent = leaky_relu(mapped(mapping, noise), 1 / SLOPE)
-        variances, axes = torch.linalg.eigh(unbent.T.cov().double())
-        self.prior = Frozen(mean=unbent.mean(0), root=(axes * variances.clamp(min=0).sqrt() @ axes.T).float())
+        self.prior = Frozen(mean=unbent.mean(0), root=symmetric_root(unbent.T.cov()))
 
     def latents(self, normal: Tensor) -> Tensor:
         return leaky_relu(self.prior.mean + normal @ self.prior.root, SLOPE)

@@ -1,6 +1,7 @@
 """The folder that holds one head. docs/formats.md describes its files."""
 
 import json
+import os
 import re
 import struct
 from collections.abc import Iterable
@@ -12,8 +13,9 @@ from uvkit.errors import InputError, OutputError
 from uvkit.geometry.camera import pose_deg
 from uvkit.io.atomic import write_files
 from uvkit.io.glb import decode_glb, encode_glb
-from uvkit.io.images import encode_png, read_photo
+from uvkit.io.images import SUFFIXES, encode_png, list_files, read_photo
 from uvkit.io.obj import decode_obj, encode_mtl, encode_obj
+from uvkit.io.videos import SUFFIXES as VIDEO_SUFFIXES
 from uvkit.structures import TexturedHead, TexturedMesh
 
 FORMAT_VERSION = 1
@@ -30,6 +32,7 @@ def fit_record(head: TexturedHead) -> dict[str, Any]:
         "head_model": head.head_model_id,
         "uv_layout": head.mesh.layout.id,
         "faces_in_photo": head.faces_in_photo,
+        "delighted": head.lit,
         "confidence": fit.confidence.item(),
         "camera": {name: getattr(fit.camera, name)[0].tolist() for name in ("K", "R", "t")},
         "pose_deg": dict(zip(("yaw", "pitch", "roll"), pose_deg(fit.camera)[0].tolist(), strict=True)),
@@ -41,33 +44,47 @@ def fit_record(head: TexturedHead) -> dict[str, Any]:
     }
 
 
-def _mesh_files(
-    head: TexturedHead, kind: str, png: bytes, name: str, mtl_name: str, texture_name: str
-) -> dict[str, bytes]:
-    if kind == "glb":
-        return {name: encode_glb(head.mesh.layout, head.rig, png)}
-    obj = encode_obj(head.mesh.layout, head.mesh.vertices, mtl_name)
-    return {texture_name: png, mtl_name: encode_mtl(texture_name), name: obj}
+def photos_in(path: Path, videos: bool = False) -> list[Path]:
+    """The path itself, or the images in a folder and below it, without those of earlier results."""
+    if not os.path.isdir(path):
+        return [path]
+    found = list_files(path, SUFFIXES | VIDEO_SUFFIXES if videos else SUFFIXES)
+    if photos := [p for p in found if not (p.name in FILES and p.with_name("fit.json").exists())]:
+        return photos
+    raise InputError(f"{path}: the folder holds no images")
+
+
+def _obj_and_material(mesh: TexturedMesh, name: str, mtl_name: str, texture_name: str) -> dict[str, bytes]:
+    return {mtl_name: encode_mtl(texture_name), name: encode_obj(mesh.layout, mesh.vertices, mtl_name)}
+
+
+def obj_files(mesh: TexturedMesh, name: str) -> dict[str, bytes]:
+    """An .obj of that name, with a material and a texture that are named after it."""
+    stem = re.sub(r"[^\w.]", "_", Path(name).stem)  # an OBJ cannot quote the names that it refers to
+    texture_name = f"{stem}_texture.png"
+    return {texture_name: encode_png(mesh.texture)} | _obj_and_material(mesh, name, f"{stem}.mtl", texture_name)
+
+
+def glb_of(head: TexturedHead, png: bytes | None = None) -> bytes:
+    return encode_glb(head.mesh.layout, head.rig, png or encode_png(head.mesh.texture), head.lit)
 
 
 def write_mesh(path: Path, head: TexturedHead) -> None:
     """Write a .glb, or an .obj with its material and texture beside it."""
     if (kind := path.suffix[1:].lower()) not in FORMATS:
         raise OutputError(f"{path}: name a .glb file, an .obj file, or a folder")
-    stem = re.sub(r"[^\w.]", "_", path.stem)  # an OBJ cannot quote the names that it refers to
-    write_files(
-        path.parent,
-        _mesh_files(head, kind, encode_png(head.mesh.texture), path.name, f"{stem}.mtl", f"{stem}_texture.png"),
-    )
+    write_files(path.parent, {path.name: glb_of(head)} if kind == "glb" else obj_files(head.mesh, path.name))
 
 
 def write_result(folder: Path, head: TexturedHead, preview_png: bytes, formats: Iterable[str], **extra: Any) -> None:
     """Write the folder. A mesh that an earlier run left in another format is renewed too, to match the new texture."""
     png = encode_png(head.mesh.texture)
     files = {"texture.png": png, "visibility.png": encode_png(head.visibility), "preview.png": preview_png}
-    for kind in FORMATS:
-        if kind in formats or (folder / f"face.{kind}").exists():
-            files |= _mesh_files(head, kind, png, f"face.{kind}", "face.mtl", "texture.png")
+    kinds = {*formats, *(kind for kind in FORMATS if (folder / f"face.{kind}").exists())}
+    if "glb" in kinds:
+        files["face.glb"] = glb_of(head, png)
+    if "obj" in kinds:
+        files |= _obj_and_material(head.mesh, "face.obj", "face.mtl", "texture.png")
     write_files(folder, files | {"fit.json": json.dumps(fit_record(head) | extra, indent=1, allow_nan=False).encode()})
 
 

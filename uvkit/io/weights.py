@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
+from safetensors.torch import load_file, save
 from torch import Tensor
 
 from uvkit.errors import WeightsError
@@ -31,16 +31,19 @@ def write_tensors(path: Path, kind: str, tensors: Mapping[str, Tensor], metadata
         draft.write_bytes(save({name: value.contiguous() for name, value in tensors.items()}, {"uvkit": header}))
 
 
-def read_tensors(path: Path, kind: str) -> tuple[dict[str, Tensor], dict[str, Any]]:
-    """The tensors and metadata of a file of that `kind`."""
+def read_metadata(path: Path) -> dict[str, Any]:
     try:
         with safe_open(path, "pt") as file:
-            metadata = json.loads((file.metadata() or {}).get("uvkit", "{}"))
-            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not a dict)
+            return json.loads((file.metadata() or {}).get("uvkit", "{}"))
     except (OSError, SafetensorError, ValueError) as error:
         raise WeightsError(f"{path}: cannot be read as a safetensors file ({error})") from error
+
+
+def read_tensors(path: Path, kind: str) -> tuple[dict[str, Tensor], dict[str, Any]]:
+    """The tensors and metadata of a file of that `kind`."""
+    metadata = read_metadata(path)
     if metadata.get("kind") != kind:
         raise WeightsError(f"{path}: holds {metadata.get('kind', 'no uvkit data')}, where {kind} is needed")
     if metadata["format_version"] > FORMAT_VERSION:
         raise WeightsError(f"{path}: is in format {metadata['format_version']}; upgrade uvkit to read it")
-    return tensors, metadata
+    return load_file(path), metadata

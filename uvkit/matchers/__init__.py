@@ -2,6 +2,14 @@
 
 from uvkit.matchers.describer import Describer
 from uvkit.matchers.ostec import OSTeCMatcher
-from uvkit.matchers.strategies import DirectMatcher, FrontalToProfile, ProfileToFrontal, TemplateMatcher
+from uvkit.matchers.strategies import BlendMatcher, DirectMatcher, FrontalToProfile, ProfileToFrontal, TemplateMatcher
 
-__all__ = ["Describer", "DirectMatcher", "FrontalToProfile", "OSTeCMatcher", "ProfileToFrontal", "TemplateMatcher"]
+__all__ = [
+    "BlendMatcher",
+    "Describer",
+    "DirectMatcher",
+    "FrontalToProfile",
+    "OSTeCMatcher",
+    "ProfileToFrontal",
+    "TemplateMatcher",
+]

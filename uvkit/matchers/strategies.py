@@ -97,3 +97,11 @@ class TemplateMatcher(RenderMatcher):
 
     def __call__(self, first: Embeddings, second: Embeddings) -> Tensor:
         return cosine(self.template(first), self.template(second))
+
+
+@MATCHERS.register_module(name="blend")
+class BlendMatcher(TemplateMatcher):
+    """A template that is half the photo, and half renders at 0, 30 and 60 degrees."""
+
+    def __init__(self) -> None:
+        super().__init__([0, 30, 60], photo_weight=3)

@@ -10,7 +10,6 @@ from torch import Tensor, nn
 from torch.func import functional_call
 
 from uvkit import registry
-from uvkit.errors import WeightsError
 from uvkit.geometry import window
 from uvkit.head_models import load_builtin
 from uvkit.io.entries import read_entry, write_entry
@@ -71,13 +70,7 @@ class CompletionModel(BaseModel):
     def prepare(self, dataset: Any) -> None:
         """Before training. The frozen recogniser stays out of the module tree, and so out of checkpoints and EMA."""
         if self.identity_config:
-            try:
-                recogniser = build(registry.RECOGNISERS, self.identity_config["recogniser"])
-            except WeightsError as error:
-                raise WeightsError(
-                    f"{error}. Name the identity loss's network with --cfg-options "
-                    "model.identity.recogniser.weights=FILE, or go without by model.identity=None"
-                ) from error
+            recogniser = build(registry.RECOGNISERS, self.identity_config["recogniser"])
             embed = WindowIdentity(load_builtin(), CPURenderer(), recogniser)
             self.embed: Callable[[Tensor], Tensor] = embed.to(next(self.parameters()).device).__call__
             self.identity_loss = build(registry.LOSSES, self.identity_config["loss"]).__call__

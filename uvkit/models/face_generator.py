@@ -28,10 +28,10 @@ def _pyramid_error(output: Tensor, truth: Tensor) -> Tensor:
 
 @registry.MODELS.register_module(name="face_generator")
 class FaceGeneratorModel(SupervisedModel):
-    """A variational autoencoder whose codes have unit spread and a fixed `noise`, so that they stay near normal."""
+    """An autoencoder whose codes are held small and shaken by `noise`, so that the space between them is faces too."""
 
     def __init__(
-        self, network: dict[str, Any], noise: float = 0.3, prior_weight: float = 0.02, start: str | None = None
+        self, network: dict[str, Any], noise: float = 0.08, prior_weight: float = 0.004, start: str | None = None
     ) -> None:
         super().__init__(Autoencoder(**network), start)
         self.noise, self.prior_weight = noise, prior_weight
@@ -39,6 +39,8 @@ class FaceGeneratorModel(SupervisedModel):
     def forward(self, picture: Tensor, mode: str = "tensor", **_: Any) -> Any:  # type: ignore[override]
         faces = as_images(picture)
         codes = self.network.encoder(faces)
+        if mode == "loss":
+            self.network.track(codes)  # type: ignore[operator]
         outputs = self.network(codes + self.noise * torch.randn_like(codes) * (mode == "loss")), codes
         return self.losses(outputs, {"faces": faces}) if mode == "loss" else [self.measures(outputs, {"faces": faces})]
 

@@ -34,13 +34,20 @@ def face_of_crop(head_model: HeadModel, pixels: np.ndarray) -> Face:
 
 
 @torch.no_grad()
-def cut_face(pipeline: ReconstructionPipeline, photo: Photo, landmarks: Landmarks, textured: bool = True) -> Face:
-    fit = pipeline.fitter(photo, landmarks)
+def cut_face(
+    pipeline: ReconstructionPipeline,
+    photo: Photo,
+    landmarks: Landmarks,
+    textured: bool = True,
+    fit: Fit | None = None,
+    map_size: int = SIZE,
+) -> Face:
+    fit = pipeline.fitter(photo, landmarks) if fit is None else fit
     affine = crops.around(project(fit.vertices, fit.camera)[0, :, :2].numpy(), _MARGIN, SIZE)
     face = Face(crops.crop(photo.pixels, affine, SIZE, None), _warped(fit, affine))
     if not textured:
         return face
-    partial = pipeline.unwrap(photo, fit, landmarks.masks, SIZE)
+    partial = pipeline.unwrap(photo, fit, landmarks.masks, map_size)
     full = pipeline.completer(Observation(partial, fit, photo), seed=0)
     texture = to_uint8(full.texture[0].permute(1, 2, 0).numpy(force=True))
     return replace(face, texture=texture, visibility=to_uint8(partial.visibility[0, 0].numpy()))

@@ -4,12 +4,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from uvkit.geometry.camera import orbit_camera, project
+from uvkit.geometry.alignment import framed_camera
+from uvkit.geometry.camera import project
 from uvkit.geometry.shading import interpolate, sample_texture, shade, texture_grid
 from uvkit.geometry.window import window_uv
 from uvkit.interfaces import HeadModel, Recogniser, Renderer
 
-_SPAN_M = 0.22
 _DIMMING = 0.75  # the stock eyes and teeth are as they would be in full light
 
 
@@ -23,8 +23,8 @@ class WindowIdentity(nn.Module):
     def __init__(self, head_model: HeadModel, renderer: Renderer, recogniser: Recogniser) -> None:
         super().__init__()
         self.recogniser, layout, size = recogniser.requires_grad_(False), head_model.layout, recogniser.size
-        centred = head_model.mean - head_model.mean[head_model.landmarks_68[29]] * torch.tensor([0, 1, 0.5])
-        points = project(centred[None], orbit_camera(torch.zeros(1, 3), size, _SPAN_M))
+        camera = framed_camera(head_model.mean[None, head_model.landmarks_68], (0, 0, 0), size, recogniser.box)
+        points = project(head_model.mean[None], camera)
         fragments = renderer.rasterise(points, layout.triangles, (size, size))
         skin = interpolate(fragments, layout.triangles, head_model.regions["skin"][:, None])
         rows, columns, _ = head_model.interior.shape

@@ -14,6 +14,8 @@ from uvkit.errors import ConfigError, NoFaceError
 from uvkit.geometry.transfer import Transfer
 from uvkit.interfaces import Completer, Detector, Fitter, HeadModel, Landmarker, Renderer
 from uvkit.io.images import to_uint8
+from uvkit.pipelines.delight import Delighter
+from uvkit.pipelines.engines import Engines
 from uvkit.pipelines.unwrap import Unwrapper
 from uvkit.plugins import build
 from uvkit.structures import Detections, Landmarks, NativeMesh, Observation, Photo, Rig, TexturedHead, TexturedMesh
@@ -40,12 +42,16 @@ class ReconstructionPipeline:
         texture_size: int,
         min_face_px: float,
         min_confidence: float,
+        engines: Engines | None = None,
+        delight: bool = False,
     ) -> None:
         if texture_size not in TEXTURE_SIZES:
             raise ConfigError(f"the texture size must be {TEXTURE_SIZES[0]} to {TEXTURE_SIZES[-1]}, not {texture_size}")
         self.head_model, self.renderer, self.unwrap = head_model, renderer, Unwrapper(head_model, renderer)
         self.detector, self.landmarker, self.fitter, self.completer = detector, landmarker, fitter, completer
         self.texture_size, self.min_face_px, self.min_confidence = texture_size, min_face_px, min_confidence
+        self.engines = engines or Engines(None, head_model.layout.id)
+        self.delight = Delighter(head_model, renderer) if delight else None
         self.offsets = head_model.expression_basis.numpy()  # one array for every head, so that it is encoded once
         self.transfer = lru_cache(1)(lambda native: Transfer(renderer, native, texture_size))
 
@@ -60,8 +66,16 @@ class ReconstructionPipeline:
         shared = {
             key: build(registry.COMPONENTS[f"{key}s"], config[key], device=device) for key in ("head_model", "renderer")
         }
-        built = {key: build(registry.COMPONENTS[f"{key}s"], config[key], **shared).to(device).eval() for key in STAGES}
-        return cls(**shared, **built, **{key: config[key] for key in settings})
+        engines, built = Engines(config.get("engine"), shared["head_model"].layout.id), {}
+        for key in STAGES:
+            built[key] = engines.build(key, config[key], device, **shared)
+        return cls(
+            **shared,
+            **built,
+            **{key: config[key] for key in settings},
+            engines=engines,
+            delight=config.get("delight", False),
+        )
 
     @torch.no_grad()
     def find_faces(self, photo: Photo, every: bool = False) -> list[Landmarks]:
@@ -101,16 +115,23 @@ class ReconstructionPipeline:
 
     @torch.no_grad()
     def _head(self, photo: Photo, landmarks: Landmarks, seed: int, faces_in_photo: int) -> TexturedHead:
-        model, fit = self.head_model, self.fitter(photo, landmarks)
+        fit = self.fitter(photo, landmarks)
         partial = self.unwrap(photo, fit, landmarks.masks, self.texture_size)
+        return self.finish(Observation(partial, fit, photo), seed, faces_in_photo)
+
+    @torch.no_grad()
+    def finish(self, observation: Observation, seed: int, faces_in_photo: int) -> TexturedHead:
+        """The head of one observed face."""
+        model, partial, fit, photo = self.head_model, observation.partial, observation.fit, observation.photo
         if not partial.visibility.max() > 0:
             raise NoFaceError(f"{photo.name}: none of the face can be used; it is transparent or masked out")
-        full = self.completer(Observation(partial, fit, photo), seed=seed)
+        full = self.completer(observation, seed=seed)
         if full.layout_id != model.layout.id:
             raise ConfigError(
                 f"the completer works in UV layout {full.layout_id}, and the head model in {model.layout.id}"
             )
-        texture = to_uint8(full.texture[0].permute(1, 2, 0).numpy(force=True))
+        colours = full.texture[0].permute(1, 2, 0).numpy(force=True)
+        texture = to_uint8(self.delight(colours, observation) if self.delight else colours)
         rig = Rig(
             model.shape(fit.identity)[0].numpy(),
             self.offsets,
@@ -118,7 +139,9 @@ class ReconstructionPipeline:
             model.expression_names,
         )
         mesh = TexturedMesh(model.layout, fit.vertices[0].numpy(), texture)
-        head = TexturedHead(mesh, rig, to_uint8(partial.visibility[0, 0].numpy()), fit, model.id, faces_in_photo)
+        head = TexturedHead(
+            mesh, rig, to_uint8(partial.visibility[0, 0].numpy()), fit, model.id, faces_in_photo, lit=bool(self.delight)
+        )
         return head if model.native is None else self._on_native_mesh(head, model.native)
 
     def _on_native_mesh(self, head: TexturedHead, native: NativeMesh) -> TexturedHead:

@@ -6,6 +6,7 @@ from pathlib import Path
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from uvkit.errors import WeightsError
 from uvkit.interfaces import Recogniser
 from uvkit.io.entries import read_entry
 from uvkit.io.weights import SHIPPED
@@ -29,4 +30,6 @@ class TrainableRecogniser(Recogniser):
 @RECOGNISERS.register_module(name="trained")
 def load_trained(weights: str | Path = SHIPPED / "recogniser.safetensors") -> Recogniser:
     """The shipped recogniser, or any that `uvkit train` wrote."""
+    if Path(weights).suffix.lower() == ".onnx":
+        raise WeightsError(f"{weights}: is an ONNX file, so the recogniser's type must be 'onnx'")
     return for_inference(read_entry(Path(weights), RECOGNISERS))

@@ -1,6 +1,6 @@
 """Texture maps, and the finished head."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated
 
 import numpy as np
@@ -60,3 +60,4 @@ class TexturedHead(Structure):
     fit: Fit  # a batch of one
     head_model_id: str  # the shape space that `fit.identity` belongs to
     faces_in_photo: int
+    lit: bool = field(default=False, kw_only=True)  # whether the texture is for an engine to light

@@ -1,37 +1,20 @@
 """What a folder holds: for each person, the captures that each give maps of their own."""
 
-import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from uvkit.errors import InputError
-from uvkit.io import images, multipie, scans
+from uvkit.io import images, multipie, scans, videos
 from uvkit.io.images import read_photo
 from uvkit.renderers import CPURenderer
 from uvkit.structures import Photo
 from uvkit.visualization.views import BACKGROUND, views
 
-VIDEO_SUFFIXES = frozenset({".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".webm"})
-_VIDEO_FRAMES = 48
 _SCAN_YAWS_DEG, _SCAN_PX = range(-180, 180, 30), 1024
-
-
-def _video_frames(path: Path) -> Iterator[Photo]:
-    """Frames spread evenly over the video, upright."""
-    # An absolute path cannot be taken for an address.
-    video = cv2.VideoCapture(os.fsencode(path.absolute()), cv2.CAP_FFMPEG)  # type: ignore[call-overload]
-    step, number = max(1, int(video.get(cv2.CAP_PROP_FRAME_COUNT)) // _VIDEO_FRAMES), 0
-    while video.grab():
-        if number % step == 0 and (frame := video.retrieve()[1]) is not None:
-            yield Photo(cv2.cvtColor(frame, cv2.COLOR_BGR2RGB), f"{path}, frame {number}")
-        number += 1
-    if not number:
-        raise InputError(f"{path}: is not a video, or is damaged")
 
 
 def _scan_views(path: Path) -> Iterator[Photo]:
@@ -56,14 +39,14 @@ def find_captures(folder: Path) -> list[Capture]:
 
     The pictures beside a scan are taken for its textures.
     """
-    files = images.list_files(folder, images.SUFFIXES | VIDEO_SUFFIXES | scans.SUFFIXES)
+    files = images.list_files(folder, images.SUFFIXES | videos.SUFFIXES | scans.SUFFIXES)
     scanned = {path.parent for path in files if path.suffix.lower() in scans.SUFFIXES}
     captures, photos = [], defaultdict(list)
     for path in files:
         relative, suffix = path.relative_to(folder), path.suffix.lower()
         person = relative.parts[0] if len(relative.parts) > 1 else path.stem
         if suffix not in images.SUFFIXES:
-            frames = _video_frames if suffix in VIDEO_SUFFIXES else _scan_views
+            frames = videos.read_frames if suffix in videos.SUFFIXES else _scan_views
             captures.append(Capture(person, relative.as_posix(), [path], frames))
         elif shot := multipie.parse(path.stem):
             split = "train" if shot.subject <= multipie.TRAINING_PEOPLE else "test" if shot.subject % 10 else "val"

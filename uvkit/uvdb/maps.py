@@ -4,39 +4,34 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 import torch
 
 from uvkit.completers import MirrorCompleter
 from uvkit.errors import InputError
 from uvkit.fitters import JointFitter
-from uvkit.geometry import crops, window
-from uvkit.geometry.camera import pose_deg, pose_group
+from uvkit.geometry import window
+from uvkit.geometry.camera import pose_group
 from uvkit.geometry.sampling import resize
 from uvkit.io.images import to_uint8
 from uvkit.io.uvset import Rejection
 from uvkit.pipelines import ReconstructionPipeline
 from uvkit.pipelines.fusion import Fuser
+from uvkit.pipelines.sightings import Sighting, judge
 from uvkit.structures import Fit, Landmarks, Observation, PartialUV, Photo
 from uvkit.uvdb.captures import Capture
 
 _LONGEST_SIDE_PX = 2048
 _LEAST_FACE_PX = 80
-_LEAST_CONFIDENCE = 0.85
-_MOST_YAW_DEG, _FRONTAL_DEG = 105, 20
+_FRONTAL_DEG = 20
 _FRAMES_PER_GROUP, _MOST_MAPS = 2, 4
 _OTHER_EXPRESSION_M = 0.002  # the mean shift of the lips from which a frontal view starts a map of its own
 _OTHER_EXPRESSION_SAY = 0.5
 
 
 @dataclass(frozen=True)
-class Frame:
+class Frame(Sighting):
     photo: Photo
-    landmarks: Landmarks
-    fit: Fit  # of this photo alone
-    yaw_deg: float
-    sharpness: float
 
 
 def _shrunk(photo: Photo) -> Photo:
@@ -64,12 +59,7 @@ class MapMaker:
             raise InputError(f"{photo.name}: shows {len(others) + 1} faces, and any of them may be the person")
         if extent < _LEAST_FACE_PX:
             raise InputError(f"{photo.name}: the face is {extent:.0f} px tall, and a map needs {_LEAST_FACE_PX}")
-        fit = self.pipeline.fitter(photo, landmarks)
-        yaw_deg = pose_deg(fit.camera)[0, 0].item()
-        if fit.confidence < _LEAST_CONFIDENCE or abs(yaw_deg) > _MOST_YAW_DEG:
-            raise InputError(f"{photo.name}: the face is too covered, blurred or turned away to be fitted well")
-        face = crops.crop(photo.pixels, crops.around(fit.landmarks_68[0, 17:].numpy(), 1, 160), 160)
-        return Frame(photo, landmarks, fit, yaw_deg, float(np.abs(cv2.Laplacian(face[..., 1], cv2.CV_32F)).mean()))
+        return Frame(photo=photo, **vars(judge(self.pipeline, photo, landmarks)))
 
     @torch.no_grad()
     def select(self, capture: Capture) -> tuple[list[Frame], list[Rejection]]:

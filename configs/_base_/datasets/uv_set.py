@@ -27,4 +27,4 @@ test_dataloader = dict(
     batch_size=7, sampler=dict(type="DefaultSampler", shuffle=False), dataset=dict(type="uv_views", split="test")
 )
 val_evaluator = dict(type="completion")
-test_evaluator = dict(type="completion", perceptual=True)
+test_evaluator = dict(type="completion", perceptual=True, recogniser=dict(type="trained"))

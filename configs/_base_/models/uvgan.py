@@ -1,5 +1,5 @@
 # The networks and the weights of the losses in the UV-GAN paper.
-recogniser = dict(type="onnx", weights="models/hse-mobilenet/hse_mobilenet.onnx", size=224, value_range=(0, 1))
+recogniser = dict(type="trained")
 
 model = dict(
     type="completion",

@@ -47,10 +47,10 @@ class Frontaliser(nn.Module):
         normal, light = self.projector(portrait.sketch(render, known, self.projector))
         return Projected(portrait, render, self.projector.generator.latents(normal), light)
 
-    def picture(self, projected: Projected, latents: Tensor | None = None) -> np.ndarray:
-        """The generator's face in 8 bits, or the one at other `latents`. Detail that it cannot draw is the render's."""
-        latents, portrait = projected.latents if latents is None else latents, projected.portrait
-        change = portrait.change(projected.render, self.projector, latents, projected.light)
+    def picture(self, projected: Projected) -> np.ndarray:
+        """The generator's face in 8 bits. Detail that it cannot draw is the render's."""
+        portrait = projected.portrait
+        change = portrait.change(projected.render, self.projector, projected.latents, projected.light)
         if self.projector.generator.blur_px:  # or its blur would be a halo round the head
             change *= cv2.blur(portrait.covered.astype(np.float32), (3, 3))[..., None]
         return to_uint8(projected.render + change)

@@ -20,7 +20,7 @@ _FAST_LOSSES = {
     "perceptual": {"type": "perceptual", "weight": 3.0},
     "identity": {"type": "identity", "weight": 2.0},
     "landmarks": {"type": "face_landmarks", "weight": 0.5},
-    "prior": {"type": "latent_prior", "weight": 0.5},
+    "prior": {"type": "latent_prior", "weight": 1.5},
 }
 _OWN_SHARE = 0.5  # of a step, for what each slot of the latent does apart from the others
 _DRAFT_STEPS = 8
@@ -41,7 +41,7 @@ class Projector(nn.Module):
         losses: dict[str, dict[str, Any] | None] | None = None,
         size: int = 128,
         steps: int = 32,
-        rate: float = 0.15,
+        rate: float = 0.06,
         patience: int = 10,
         tolerance: float = 0.005,
     ) -> None:

@@ -45,10 +45,10 @@ class DenseNetwork(StoredNetwork):
     def forward(self, images: Tensor) -> Prediction:
         at_4, at_8, at_16, at_32 = self.backbone(images)
         merged = self.merge_8(self.merge_16(at_32, at_16), at_8)
-        features = (merged + self.refine(merged)).flatten(2)
-        attention = (self.queries.weight @ features).log_softmax(2)
+        features = (merged + self.refine(merged)).flatten(2).float()
+        attention = (self.queries.weight.float() @ features).log_softmax(2)
         cells = cell_centres(merged.shape[2:], STRIDE).flatten(0, 1).to(features)
-        pooled = attention.exp() @ torch.cat([cells.expand(len(images), -1, -1), features.transpose(1, 2)], 2)
+        pooled = attention.exp() @ torch.cat([cells.expand(images.shape[0], -1, -1), features.transpose(1, 2)], 2)
         read = torch.einsum("blc,lkc->blk", pooled[..., 2:], self.readout) + self.readout_bias
         return Prediction(
             points=pooled[..., :2] + read[..., :2],

@@ -1,0 +1,3 @@
+_base_ = ["cfp.py", "../_base_/models/teacher.py"]
+
+model = dict(recogniser=_base_.teacher)

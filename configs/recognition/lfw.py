@@ -1,0 +1,3 @@
+_base_ = "../_base_/matching.py"
+
+test_dataloader = dict(dataset=dict(type="lfw", data_root="lfw"))

@@ -1,0 +1,4 @@
+_base_ = "uvkit::pipelines/default.py"
+
+custom_imports = dict(imports=["gated_conv"])
+completer = dict(type="gated_conv")

@@ -1,0 +1,5 @@
+"""The browser app."""
+
+from uvkit.app.server import serve
+
+__all__ = ["serve"]

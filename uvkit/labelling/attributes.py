@@ -1,0 +1,31 @@
+"""Attributes of faces, and the directions of a face generator along which they change."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from uvkit.geometry.regression import regress
+from uvkit.interfaces import HeadModel
+from uvkit.networks.stored import as_images
+from uvkit.pipelines.poses import aligned_photo
+from uvkit.recognisers import OnnxRecogniser
+from uvkit.structures import Face
+
+
+def model_labels(face: Face, head_model: HeadModel, teacher: OnnxRecogniser) -> dict[str, float]:
+    """Age and how male the face looks, by the HSE MobileNet's heads, and the smile by our own fit."""
+    crop = as_images(torch.from_numpy(aligned_photo(face, teacher.size, teacher.box))[None])
+    _, ages, male = teacher.runtime(teacher.scaled(crop))
+    smiles = [head_model.expression_names.index(f"mouthSmile{side}") for side in ("Left", "Right")]
+    return {
+        "age": float(ages[0].numpy() @ np.arange(1, 101)),
+        "gender": male.item(),
+        "smile": face.fit.expression[0, smiles].mean().item(),
+    }
+
+
+def fit_directions(latents: Tensor, labels: dict[str, list[float]]) -> dict[str, Tensor]:
+    """For each label, how latents (N, D) move for one standard deviation of it, with the other labels held."""
+    table = torch.tensor(list(labels.values())).T
+    slopes, _ = regress([(table - table.mean(0)) / table.std(0).clamp(min=1e-9)], [latents])
+    return dict(zip(labels, slopes.T, strict=True))
