@@ -11,6 +11,7 @@ import numpy as np
 
 from uvkit.geometry.sampling import resize
 from uvkit.io.images import read_photo
+from uvkit.recognisers import DlibRecogniser
 from uvkit.renderers import CPURenderer
 from uvkit.structures import TexturedMesh
 from uvkit.visualization.views import views
@@ -20,10 +21,10 @@ class Judge:
     def __init__(self, gallery: Mapping[str, Path]) -> None:
         import dlib
 
-        models = Path(find_spec("face_recognition_models").origin).parent / "models"  # type: ignore[union-attr, arg-type]
+        recogniser = DlibRecogniser()
         self.detect = dlib.get_frontal_face_detector()
-        self.mark = dlib.shape_predictor(str(models / "shape_predictor_5_face_landmarks.dat"))
-        self.network = dlib.face_recognition_model_v1(str(models / "dlib_face_recognition_resnet_model_v1.dat"))
+        self.mark = dlib.shape_predictor(str(recogniser.models / "shape_predictor_5_face_landmarks.dat"))
+        self.network = recogniser.network
         self.names = list(gallery)
         self.gallery = np.array([self._embed(resize(read_photo(path).pixels, (400, 400))) for path in gallery.values()])
 

@@ -145,8 +145,10 @@ def main() -> None:
     parser.add_argument("--measure", nargs="+", choices=measures, default=measures)
     parser.add_argument("--command", default="uvkit", help="the program to score")
     parser.add_argument("--options", default="", help="more options for it, such as '--completer mirror'")
+    parser.add_argument("--photos", default="*", help="only those whose names fit, such as 'neutral_*_profile.*'")
     given = parser.parse_args()
     london = London(given.folder, given.split)
+    london.paths = [path for path in london.paths if path.match(given.photos)]
     if given.measure != ["green"]:
         with reconstructed(given.command, london.paths, given.options) as results:
             if "fit" in given.measure:

@@ -37,7 +37,7 @@ class _Checks:
         self.fit = pipeline.fitter(self.photo, self.landmarks)
 
     @property
-    def seen(self) -> Observation:
+    def _seen(self) -> Observation:
         """A fresh one each time, in case the completer changes it."""
         return self._observe(_SIZES[0])
 
@@ -59,7 +59,7 @@ class _Checks:
         return full.texture.cpu().clone()
 
     def _with(self, texture: Tensor) -> Observation:
-        return replace(self.seen, partial=replace(self.seen.partial, texture=texture))
+        return replace(self._seen, partial=replace(self._seen.partial, texture=texture))
 
     def sizes(self) -> None:
         """gives an atlas of the size that it is given"""
@@ -75,33 +75,33 @@ class _Checks:
 
     def fills(self) -> None:
         """fills the unseen texels"""
-        unseen = self.seen.partial.visibility[:, 0] == 0
-        black = (self._complete(self.seen).amax(1)[unseen] == 0).float().mean()
+        unseen = self._seen.partial.visibility[:, 0] == 0
+        black = (self._complete(self._seen).amax(1)[unseen] == 0).float().mean()
         _expect(black < 0.05, f"{black:.0%} of them are still black")
 
     def keeps(self) -> None:
         """keeps the texels that were seen well"""
-        db = psnr(self._complete(self.seen), self.seen.partial.texture, self.seen.partial.visibility > 0.6).item()
+        db = psnr(self._complete(self._seen), self._seen.partial.texture, self._seen.partial.visibility > 0.6).item()
         _expect(db > _LEAST_DB, f"they match to {db:.0f} dB, and {_LEAST_DB} are needed")
 
     def repeats(self) -> None:
         """gives the same for the same seed, also from several threads"""
-        first = self._complete(self.seen)
+        first = self._complete(self._seen)
         with ThreadPoolExecutor(2) as pool:
-            again, _ = pool.map(self._complete, [self.seen, self._with(self.seen.partial.texture / 2)])
+            again, _ = pool.map(self._complete, [self._seen, self._with(self._seen.partial.texture / 2)])
         _expect((first - again).abs().mean() < _ROUNDING / 10, "a second call gave another texture")
 
     def batches(self) -> None:
         """gives each face of a batch what it gives it alone"""
-        darker = self._with(self.seen.partial.texture / 2)
-        both = Observation(PartialUV.cat([darker.partial, self.seen.partial]), Fit.cat([self.fit] * 2), self.photo)
-        difference = (self._complete(both)[1:] - self._complete(self.seen)).abs().mean()
+        darker = self._with(self._seen.partial.texture / 2)
+        both = Observation(PartialUV.cat([darker.partial, self._seen.partial]), Fit.cat([self.fit] * 2), self.photo)
+        difference = (self._complete(both)[1:] - self._complete(self._seen)).abs().mean()
         _expect(difference < _ROUNDING, f"the second face differs by {difference:.3f} on average")
 
     def extremes(self) -> None:
         """copes with a black and a white photo"""
         for level in (0.0, 1.0):
-            self._complete(self._with(level * (self.seen.partial.visibility > 0).expand(-1, 3, -1, -1)))
+            self._complete(self._with(level * (self._seen.partial.visibility > 0).expand(-1, 3, -1, -1)))
 
 
 def check_completer(completer: str | None = None, config: Any = None) -> Iterator[tuple[str, str | None]]:

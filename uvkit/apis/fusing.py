@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
@@ -73,7 +73,7 @@ def one_person(scores: np.ndarray, pictures: np.ndarray, threshold: float) -> li
     support = [len(set(pictures[row])) for row in (scores >= threshold) & apart]
     group = [int(np.argmax(support))]
     while len(others := np.flatnonzero(apart[group].all(0))):
-        likeness = np.sort(scores[np.ix_(others, group)], 1)[:, -3:].mean(1)
+        likeness = np.sort(scores[others][:, group], 1)[:, -3:].mean(1)
         if likeness.max() < threshold:
             break
         group.append(int(others[likeness.argmax()]))
@@ -133,8 +133,11 @@ def _blend(pipeline: ReconstructionPipeline, photos: Sequence[Photo], chosen: Se
     )
     fused = Fuser(head, pipeline.renderer, size)(views, say.tolist())
     if size < pipeline.texture_size:
-        maps = {name: value for name, value in vars(fused).items() if isinstance(value, torch.Tensor)}
-        fused = replace(fused, **{k: interpolate(v, pipeline.texture_size, mode="bilinear") for k, v in maps.items()})
+        texture, visibility, hair = (
+            maps if maps is None else interpolate(maps, pipeline.texture_size, mode="bilinear")
+            for maps in (fused.texture, fused.visibility, fused.hair)
+        )
+        fused = PartialUV(texture, visibility, fused.layout_id, hair)  # type: ignore[arg-type]
     return Observation(fused, fits[0], photos[0])
 
 

@@ -40,7 +40,9 @@ class Page:
                 self.upload.on_rejected(
                     lambda: self.status.set_text(f"A photo can have {_MOST_BYTES // 10**6} MB at most.")
                 )
-                self.status = ui.label("The photo stays on this machine.").classes("break-all").props("role=status")
+                self.status: ui.label = (
+                    ui.label("The photo stays on this machine.").classes("break-all").props("role=status")
+                )
                 ui.label("Completer").classes("font-bold")
                 self.completer = ui.radio(studio.completers, value=studio.default, on_change=self._show)
                 self.delight = ui.switch("Take the light out", on_change=self._show)

@@ -27,7 +27,8 @@ def run(options: Namespace) -> None:
     given, files, rows = pipeline_options(options, "completer", "texture_size"), inputs(options.photos), []
     back_ends = {"torch": ""} | ({str(options.engine): options.engine} if options.engine else {})
     for back_end, engine in back_ends.items():
-        reconstructor = Reconstructor(**given | {"engine": engine})
+        given["engine"] = engine
+        reconstructor = Reconstructor(**given)
         for name, data in files.items():
             costs = measure(reconstructor, name, data, options.repeats)
             rows += [{"back_end": back_end, "input": name, "stage": k, **asdict(cost)} for k, cost in costs.items()]

@@ -76,7 +76,7 @@ class Identities(FaceSet):
     def __getitem__(self, index: int) -> dict[str, Any]:
         rng = np.random.default_rng([self.seed, index])
         np.random.seed(rng.integers(2**32))  # which mmcv's transforms draw from
-        for number in np.arange(index, index + _MOST_MISSES) % len(self.pictures):
+        for number in ((index + miss) % len(self.pictures) for miss in range(_MOST_MISSES)):
             if face := self.face(number):
                 crop = self.pipeline({"face": face, "head_model": self.head_model, "rng": rng})["img"]
                 return {"picture": np.ascontiguousarray(crop), "person": self.people[number]}

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import nn
@@ -38,7 +39,7 @@ def _inputs_of(
     pipeline: ReconstructionPipeline, settings: dict, names: Sequence[str], photos: Sequence[Photo]
 ) -> dict[str, tuple[nn.Module, list[Inputs]]]:
     """Those of the networks that the pipeline has, and what each is given for the photos."""
-    stages = vars(pipeline) | {
+    stages: dict[str, Any] = vars(pipeline) | {
         "recogniser": build(RECOGNISERS, settings["recogniser"]) if "recogniser" in names else None
     }
 

@@ -118,9 +118,8 @@ class MobileStyleGAN(StyleGenerator):
             hidden = self._hidden(latents, self.start.maps, early)
             image = (_inverse_haar(self._hidden(latents, hidden, slice(early.stop, None))) + 1) / 2
             patches = pixel_unshuffle(avg_pool2d(image, self.size // size), size // side)
-            weight, bias = regress(
-                *([maps.permute(0, 2, 3, 1).flatten(0, 2)] for maps in (hidden, patches)), ridge=3e-3
-            )
+            cells, targets = (maps.permute(0, 2, 3, 1).flatten(0, 2) for maps in (hidden, patches))
+            weight, bias = regress([cells], [targets], ridge=3e-3)
             rest = patches - conv2d(hidden, weight[..., None, None], bias)
         return lambda near: pixel_shuffle(
             conv2d(self._hidden(near, self.start.maps, early), weight[..., None, None], bias) + rest, size // side

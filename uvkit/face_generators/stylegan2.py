@@ -106,11 +106,12 @@ class StyleGAN2(StyleGenerator):
             raise WeightsError(f"{weights}: holds no StyleGAN2 generator; {_NEEDED}") from error
 
     def forward(self, latents: Tensor) -> Tensor:
-        x, image, styles = self.start.maps, None, list(latents.unbind(1))
-        for *convs, colours in self.blocks:  # type: ignore[misc]
+        x, image, styles = self.start.maps, latents.new_zeros(1, 3, 2, 2), list(latents.unbind(1))
+        for block in self.blocks:
+            *convs, colours = block.children()
             for conv in convs:
                 x = conv(x, styles.pop(0))
             # A block's colours share their style with the next block's first layer.
-            grown = 0 if image is None else conv_transpose2d(image, _blur_kernel(image), stride=2, padding=1, groups=3)
+            grown = conv_transpose2d(image, _blur_kernel(image), stride=2, padding=1, groups=3)
             image = colours(x, styles[0]) + grown
-        return (image + 1) / 2  # type: ignore[operator]
+        return (image + 1) / 2

@@ -30,13 +30,13 @@ def _relax(field: np.ndarray, values: np.ndarray, weight: np.ndarray, across: np
                 cells[c, 0, colour, i], cells[c, 1, colour, i] = field[y, x, c], held * scale * values[y, x, c]
     for c in range(channels):
         for step in range(2 * sweeps):
-            colour = step & 1
-            first, last = half + 1 - colour, count - half - 1
-            own, others, source = cells[c, 0, colour, first:last], cells[c, 0, 1 - colour], cells[c, 1, colour, first:]
+            turn = step & 1
+            first, last = half + 1 - turn, count - half - 1
+            own, others, source = cells[c, 0, turn, first:last], cells[c, 0, 1 - turn], cells[c, 1, turn, first:]
             up, down, left, right = others, others[stride:], others[half:], others[half + 1 :]
-            verticals, horizontals = pulls[0, colour, first:], pulls[1, colour, first:]
-            for i in range(len(own)):
-                own[i] = source[i] + verticals[i] * (up[i] + down[i]) + horizontals[i] * (left[i] + right[i])
+            verticals, horizontals = pulls[0, turn, first:], pulls[1, turn, first:]
+            for k in range(len(own)):
+                own[k] = source[k] + verticals[k] * (up[k] + down[k]) + horizontals[k] * (left[k] + right[k])
         for y in range(height):
             for x in range(width):
                 at = np.uint32((y + 1) * stride + x)

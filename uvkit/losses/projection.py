@@ -77,7 +77,7 @@ class PerceptualLoss(WeightedLoss):
         return found
 
     def forward(self, sketch: Sketch) -> Objective:
-        wanted = [(maps, adaptive_avg_pool2d(sketch.known, maps.shape[2:])) for maps in self.features(sketch.picture)]
+        wanted = [(maps, adaptive_avg_pool2d(sketch.known, maps.shape[-1])) for maps in self.features(sketch.picture)]
 
         def loss(drawn: Tensor, _: Tensor) -> Tensor:
             pairs = zip(self.features(torch.where(sketch.known > 0, drawn, sketch.picture)), wanted, strict=True)

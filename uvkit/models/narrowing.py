@@ -53,9 +53,10 @@ def narrow(student: MobileRecogniser, teacher: OnnxRecogniser, faces: Sequence[T
     """
     layers = [layer for layer in student.layers if isinstance(layer, nn.Sequential)]
     convs = [module for module in student.layers.modules() if isinstance(module, nn.Conv2d)]
-    colours, *theirs = _convolutions(teacher) or [None]
-    if colours is None or len(theirs) != len(convs) or convs[0].bias is None:
+    theirs = _convolutions(teacher)
+    if len(theirs) != len(convs) + 1 or convs[0].bias is None:
         raise ConfigError("only a `mobile` with norm=False can start from a teacher, and that from a MobileNet")
+    colours = theirs.pop(0)
 
     def taught(index: int, x: Tensor) -> Tensor:
         conv, (weight, bias) = convs[index], theirs[index]

@@ -49,8 +49,8 @@ def _look_up(
     zero, one = np.float32(0), np.float32(1)
     height, width = depth.shape
     towards = np.empty(len(triangles), np.bool_)
-    for f in range(len(triangles)):
-        towards[f] = max(vertices[triangles[f, 0], 3], vertices[triangles[f, 1], 3], vertices[triangles[f, 2], 3]) > 0
+    for t in range(len(triangles)):
+        towards[t] = max(vertices[triangles[t, 0], 3], vertices[triangles[t, 1], 3], vertices[triangles[t, 2], 3]) > 0
     for row in range(face.shape[0]):
         pixels[row] = -8
         for column in range(face.shape[1]):
@@ -109,8 +109,8 @@ class Unwrapper:
             colours = self._unwrap(photo, fit[i], None if masks is None else masks[i], layers[i])
             colours.clip(0, 1, out=texture[i])
         visibility, hair = torch.from_numpy(layers).split(1, 1)
-        texture = torch.from_numpy(texture).permute(0, 3, 1, 2)
-        return PartialUV(texture, visibility, self.head_model.layout.id, None if masks is None else hair)
+        planes = torch.from_numpy(texture).permute(0, 3, 1, 2)
+        return PartialUV(planes, visibility, self.head_model.layout.id, None if masks is None else hair)
 
     def _unwrap(self, photo: Photo, fit: Fit, masks: Masks | None, layers: np.ndarray) -> np.ndarray:
         """The colours. Visibility and hair go into `layers`."""

@@ -15,7 +15,7 @@ _SURE = (0.45, 0.6)  # between these, a texel is kept whatever lies round it
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
-def _ramp(value: float, low: float, high: float) -> float:
+def _ramp(value: float, low: float, high: float) -> np.floating:
     t = min(max((value - np.float32(low)) * np.float32(1 / (high - low)), np.float32(0)), np.float32(1))
     return t * t * (np.float32(3) - np.float32(2) * t)
 

@@ -103,7 +103,7 @@ class Interior:
         tints = np.full((3, 3), np.nan, np.float32)
         for row, gain in enumerate((white, iris, enamel)):
             if gain is not None:
-                if gain is not iris:  # lids and lips bleed into these, and they are never really red or dark
+                if row != 1:  # lids and lips bleed into these, and they are never really red or dark
                     gain = (gain + 0.75 * (gain.mean() - gain)).clip(0.75 * light)
                 tints[row] = gain.mean() + saturation * (gain - gain.mean())
 

@@ -71,7 +71,7 @@ class DenseLandmarker(Landmarker):
         centre = crops.transform(crops.invert(upright), (turned.min(0) + turned.max(0)) / 2)
         return crops.crop_affine(centre, zoom * np.ptp(turned, axis=0).max(), size, roll_deg)
 
-    def _mark(self, pixels: np.ndarray, box: np.ndarray) -> tuple[np.ndarray, ...]:
+    def _mark(self, pixels: np.ndarray, box: np.ndarray) -> tuple[np.ndarray | float, ...]:
         rough, size = self._first_look(pixels, box), self.network.size
         up = np.linalg.lstsq(np.c_[self.mean, np.ones(len(rough))], rough)[0][1]
         roll_deg = np.degrees(np.arctan2(up[0], -up[1]))
