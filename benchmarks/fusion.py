@@ -28,9 +28,5 @@ if __name__ == "__main__":
         fused, *single = np.mean(scores, 0)
         rows.append([fused, max(single), np.mean(scores, 0)[1:].mean(), np.array(scores)[:, 1:].max(1).mean()])
     fused, best, usual, matched = np.transpose(rows)
-    print(
-        f"fused {fused.mean():.2f} dB; each person's best single view {best.mean():.2f}; the mean view {usual.mean():.2f}"
-    )
-    print(
-        f"fused is ahead for {(fused > best).sum()} of {len(rows)}; the best view for each photo gives {matched.mean():.2f}"
-    )
+    print(f"fused {fused.mean():.2f} dB, and ahead of the best single view for {(fused > best).sum()} of {len(rows)}")
+    print(f"best single view {best.mean():.2f}; mean view {usual.mean():.2f}; best for each photo {matched.mean():.2f}")

@@ -4,7 +4,6 @@ Needs the PyPI packages `dlib-bin` and `face-recognition-models`.
 """
 
 from collections.abc import Mapping
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np

@@ -39,9 +39,8 @@ def time_rasteriser(ours: Reconstructor, rival: Path) -> None:
     )
     plain = points[0].double().contiguous().numpy()
     own = milliseconds(lambda: ours.pipeline.renderer.rasterise(points, triangles, (1024, 1024)))
-    print(
-        f"rasteriser at 1024: {own:.1f} ms; the rival's {milliseconds(lambda: theirs(plain, triangles, 1024, 1024)):.1f} ms"
-    )
+    rivals = milliseconds(lambda: theirs(plain, triangles, 1024, 1024))
+    print(f"rasteriser at 1024: {own:.1f} ms; the rival's {rivals:.1f} ms")
 
 
 def time_against_eos(ours: Reconstructor, share: Path) -> None:

@@ -17,7 +17,7 @@ from uvkit.errors import InputError, UVKitError
 from uvkit.io.configs import read_config
 from uvkit.io.directions import write_directions
 from uvkit.io.people import person_key, read_column
-from uvkit.labelling.attributes import fit_directions, model_labels
+from uvkit.labelling.attributes import fit_directions, model_labels, nuisances
 from uvkit.plugins import build
 from uvkit.registry import RECOGNISERS
 
@@ -29,7 +29,7 @@ def main(options: argparse.Namespace) -> None:
         portraitist.frontaliser,
         FaceSet([p for f in options.folders for p in pictures_in(f)], cache=options.cache),
     )
-    generator, latents, labels = frontalise.projector.generator, [], defaultdict(list)
+    generator, latents, held, labels = frontalise.projector.generator, [], [], defaultdict(list)
     columns = {name: read_column(options.labels, name) for name in options.attributes} if options.labels else {}
     teacher = (
         None
@@ -55,12 +55,13 @@ def main(options: argparse.Namespace) -> None:
                 np.asarray(face.texture) / np.float32(255)
             )
             latents.append(generator.latents(generator.encoder(torch.from_numpy(render).permute(2, 0, 1)[None]))[0])
+        held.append(nuisances(face))
         for attribute, value in found.items():
             labels[attribute].append(value)
     if len(latents) <= len(labels) or not latents:
         raise InputError(f"only {len(latents)} faces were found, which is too few")
     write_directions(
-        options.out, fit_directions(torch.stack(latents), labels), portraitist.generator_name, len(latents)
+        options.out, fit_directions(torch.stack(latents), labels, held), portraitist.generator_name, len(latents)
     )
 
 

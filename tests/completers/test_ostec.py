@@ -99,7 +99,7 @@ def test_the_shipped_smile_direction_widens_the_mouth(hopper, reconstructor, tmp
     )
     marks = [
         reconstructor(face).fit.landmarks_68[0]
-        for face in Portraitist(tmp_path / "quick.py", size=256).edit(hopper, "smile", [-2, 3])
+        for face in Portraitist(tmp_path / "quick.py", size=256).edit(hopper, "smile", [-2, 2])
     ]
     narrow, wide = ((each[54] - each[48]).norm() for each in marks)
     assert wide > 1.04 * narrow

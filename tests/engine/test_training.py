@@ -3,6 +3,7 @@ import os
 from pathlib import Path
 
 import cv2
+import modelindex
 import numpy as np
 import pytest
 import skimage.data
@@ -72,6 +73,7 @@ def run(command, config, data, work_dir, *extra):
 def test_the_model_index_names_files_that_exist():
     configs = {path.relative_to(ROOT).as_posix() for path in ROOT.glob("configs/[!_]*/*.py")}
     assert {model["Config"] for model in MODELS} == configs
+    assert not modelindex.load(str(ROOT / "model-index.yml")).check(silent=True)
     for model in MODELS:
         assert (ROOT / model["Config"]).is_file()
         assert (ROOT / model.get("Weights", ".")).exists()

@@ -3,7 +3,6 @@
 import math
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -76,9 +75,7 @@ class Portraitist:
 
     def _between(self, first: Projected, last: Projected, share: float) -> np.ndarray:
         latents, light = (torch.lerp(getattr(first, part), getattr(last, part), share) for part in ("latents", "light"))
-        return to_uint8(
-            self.frontaliser.projector.draw(latents, light, self.size)[0].permute(1, 2, 0).numpy(force=True)
-        )
+        return to_uint8(self.frontaliser.drawn(latents, light, self.size))
 
     def edit(
         self, photo: PhotoSource, attribute: str, amounts: Sequence[float], directions: Path = SHIPPED_DIRECTIONS
@@ -90,6 +87,4 @@ class Portraitist:
         if not all(map(math.isfinite, amounts)):
             raise ConfigError("each amount must be a finite number")
         projected, direction = self.frontaliser(self.face(photo), self.size), known[attribute].to(self.device)
-        return [
-            self.frontaliser.picture(replace(projected, latents=projected.latents + by * direction)) for by in amounts
-        ]
+        return [self.frontaliser.picture(projected, amount * direction) for amount in amounts]

@@ -15,7 +15,12 @@ _KIND = "latent directions"
 
 
 def write_directions(path: Path, directions: Mapping[str, Tensor], generator: str, examples: int) -> None:
-    write_tensors(path, _KIND, directions, {"generator": generator, "examples": examples})
+    write_tensors(
+        path,
+        _KIND,
+        {name: values.clone() for name, values in directions.items()},
+        {"generator": generator, "examples": examples},
+    )
 
 
 def read_directions(path: Path, generator: str, latent_shape: tuple[int, int]) -> dict[str, Tensor]:

@@ -1,9 +1,13 @@
 """Attributes of faces, and the directions of a face generator along which they change."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from torch import Tensor
 
+from uvkit.geometry import window
+from uvkit.geometry.camera import pose_deg
 from uvkit.geometry.regression import regress
 from uvkit.interfaces import HeadModel
 from uvkit.networks.stored import as_images
@@ -24,8 +28,18 @@ def model_labels(face: Face, head_model: HeadModel, teacher: OnnxRecogniser) -> 
     }
 
 
-def fit_directions(latents: Tensor, labels: dict[str, list[float]]) -> dict[str, Tensor]:
-    """For each label, how latents (N, D) move for one standard deviation of it, with the other labels held."""
-    table = torch.tensor(list(labels.values())).T
+def nuisances(face: Face) -> list[float]:
+    """The colour of the cheeks and the pose, which photo sets confound with any label, and no edit should change."""
+    return [
+        *window.cues(window.cut(np.asarray(face.texture)) / np.float32(255))[1:4],
+        *pose_deg(face.fit.camera)[0, :2].abs().tolist(),
+    ]
+
+
+def fit_directions(
+    latents: Tensor, labels: dict[str, list[float]], held: Sequence[list[float]] = ()
+) -> dict[str, Tensor]:
+    """How latents (N, D) move for one standard deviation of each label, with the others and `held` (N, K) fixed."""
+    table = torch.tensor([*labels.values(), *zip(*held, strict=True)], dtype=torch.float32).T
     slopes, _ = regress([(table - table.mean(0)) / table.std(0).clamp(min=1e-9)], [latents])
-    return dict(zip(labels, slopes.T, strict=True))
+    return dict(zip(labels, slopes.T[: len(labels)], strict=True))

@@ -15,7 +15,7 @@ from uvkit.errors import ConfigError
 from uvkit.geometry.atlas import Atlas
 from uvkit.geometry.camera import pose_deg
 from uvkit.geometry.mesh import smoothstep
-from uvkit.geometry.sampling import resize, sample, shrink_weighted
+from uvkit.geometry.sampling import resize, sample
 from uvkit.interfaces import Completer, HeadModel, Renderer
 from uvkit.registry import COMPLETERS
 from uvkit.structures import Face, FullUV, Observation
@@ -25,17 +25,6 @@ _PROFILE_DEG = 30
 _LEAST_SCORE = 0.4  # of the photo, for a texel to count as known
 _KEPT = (0.15, 0.35)  # between these scores, the soft mode goes over to keeping the photo's texel as it is
 _FAST_VIEWS = ((0, 0, 2.0), (-35, 0, 1.0), (35, 0, 1.0))
-
-
-def _cast(change: np.ndarray, face: np.ndarray) -> np.ndarray:
-    """The slow changes of hue, and the slowest of brightness. A short projection gets those wrong."""
-    coarse, weight = shrink_weighted(change, face, (64, 64))
-    hue, brightness = (
-        cv2.GaussianBlur(coarse * weight[..., None], (0, 0), sigma)
-        / (cv2.GaussianBlur(weight, (0, 0), sigma)[..., None] + 1e-4)
-        for sigma in (1.5, 6)
-    )
-    return resize(hue + (brightness - hue).mean(2, keepdims=True), change.shape)
 
 
 @COMPLETERS.register_module(name="ostec")
@@ -96,7 +85,7 @@ class OSTeC(Completer):
             picture, counted = portrait.draw(texture), portrait.draw(known * (0.15 + 0.85 * self.reach), 0)
             normal, light = self.projector(portrait.sketch(picture, counted, self.projector), normal)
             change = portrait.change(picture, self.projector, self.projector.generator.latents(normal), light)
-            change -= _cast(change, portrait.draw(self.reach, 0)[..., 0])
+            change -= rules.colour_cast(change, portrait.draw(self.reach, 0)[..., 0])
             shared = (scores[0] > 0.3) & (scores[0] < 0.6) & (weights[view] * scores[view] > 0.7) & (self.reach > 0.5)
             textures.append(rules.match_colours(texture + sample(change, places[view - 1]), texture, shared))
             texture = rules.stitch(textures, scores[: view + 1], weights[: view + 1], self.sigma)

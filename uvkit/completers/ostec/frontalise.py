@@ -9,8 +9,10 @@ from torch import Tensor, nn
 
 from uvkit.completers.ostec.portrait import Portrait
 from uvkit.completers.ostec.projection import Projector
+from uvkit.completers.ostec.rules import colour_cast
 from uvkit.geometry.camera import pose_deg
 from uvkit.geometry.mesh import smoothstep
+from uvkit.geometry.sampling import resize, sample
 from uvkit.interfaces import HeadModel, Renderer
 from uvkit.io.images import to_uint8
 from uvkit.structures import Face
@@ -47,10 +49,31 @@ class Frontaliser(nn.Module):
         normal, light = self.projector(portrait.sketch(render, known, self.projector))
         return Projected(portrait, render, self.projector.generator.latents(normal), light)
 
-    def picture(self, projected: Projected) -> np.ndarray:
-        """The generator's face in 8 bits. Detail that it cannot draw is the render's."""
-        portrait = projected.portrait
+    def picture(self, projected: Projected, step: Tensor | None = None) -> np.ndarray:
+        """The generator's face in 8 bits, or the one a `step` further on in its latents.
+
+        A generator that draws no fine detail only corrects the render, which then moves as the generator's face does.
+        """
+        portrait, generator, size = projected.portrait, self.projector.generator, projected.portrait.size
+        moved = projected.latents if step is None else projected.latents + step
+        if not generator.blur_px:
+            return to_uint8(self.drawn(moved, projected.light, size))
         change = portrait.change(projected.render, self.projector, projected.latents, projected.light)
-        if self.projector.generator.blur_px:  # or its blur would be a halo round the head
-            change *= cv2.blur(portrait.covered.astype(np.float32), (3, 3))[..., None]
-        return to_uint8(projected.render + change)
+        inside = smoothstep(cv2.distanceTransform(portrait.covered.view(np.uint8), cv2.DIST_L2, 3), 0, size / 20)
+        picture = projected.render + (change - colour_cast(change, inside)) * inside[..., None]
+        if step is None:
+            return to_uint8(picture)
+        before, after = (self.drawn(each, projected.light, generator.size) for each in (projected.latents, moved))
+        flow = cv2.calcOpticalFlowFarneback(
+            to_uint8(after[..., 1]), to_uint8(before[..., 1]), None, 0.5, 1, 9, 5, 5, 1.1, 0
+        )  # type: ignore[call-overload]
+        flow, relative = cv2.GaussianBlur(flow, (0, 0), 1.5), cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP
+        shading = resize(after - sample(before, flow, order=relative), picture.shape)
+        picture = sample(
+            np.dstack([picture, inside]), resize(flow, picture.shape) * size / generator.size, order=relative
+        )
+        return to_uint8(picture[..., :3] + shading * picture[..., 3:])
+
+    def drawn(self, latents: Tensor, light: Tensor, size: int) -> np.ndarray:
+        """The generator's own picture (size, size, 3)."""
+        return np.ascontiguousarray(self.projector.draw(latents, light, size)[0].permute(1, 2, 0).numpy(force=True))

@@ -8,6 +8,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from uvkit.geometry.sampling import resize, shrink_weighted
+
 
 def dominant(scores: np.ndarray, weights: Sequence[float]) -> np.ndarray:
     """For each texel, the number of the view with the highest weighted score. Ties go to the earliest."""
@@ -28,6 +30,17 @@ def match_colours(colours: np.ndarray, reference: np.ndarray, where: np.ndarray)
     ours, theirs = colours[where], reference[where]
     gain = ((theirs.std(0) + 1e-3) / (ours.std(0) + 1e-3)).clip(0.7, 1.4)
     return (colours - ours.mean(0)) * gain + theirs.mean(0)
+
+
+def colour_cast(change: np.ndarray, face: np.ndarray) -> np.ndarray:
+    """The slow changes of hue, and the slowest of brightness. A short projection gets those wrong."""
+    coarse, weight = shrink_weighted(change, face, (64, 64))
+    hue, brightness = (
+        cv2.GaussianBlur(coarse * weight[..., None], (0, 0), sigma)
+        / (cv2.GaussianBlur(weight, (0, 0), sigma)[..., None] + 1e-4)
+        for sigma in (1.5, 6)
+    )
+    return resize(hue + (brightness - hue).mean(2, keepdims=True), change.shape)
 
 
 def stitch(textures: Sequence[np.ndarray], scores: np.ndarray, weights: Sequence[float], sigma: float) -> np.ndarray:
