@@ -33,6 +33,14 @@ def enable_config_scope() -> None:
     config.is_installed = lambda package: bool(installed_path(package))
 
 
+def drop_own_scope(node: Any) -> None:
+    """mmengine 0.10.7 marks what a config inherits from `uvkit::`, and then hands the mark to collate functions."""
+    if isinstance(node, dict) and node.get("_scope_") == "uvkit":
+        del node["_scope_"]
+    for child in node.values() if isinstance(node, dict) else node if isinstance(node, list | tuple) else ():
+        drop_own_scope(child)
+
+
 def read_checkpoint(filename: str | Path, map_location: Any = "cpu") -> dict[str, Any]:
     """Plain data only, and without the config, which mmengine 0.10.7 would execute."""
     try:

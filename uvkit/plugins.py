@@ -43,7 +43,6 @@ def entries(registry: Registry) -> dict[str, Any]:
 def build(registry: Registry, config: Mapping[str, Any], **shared: Any) -> Any:
     """Build `config["type"]` with the rest of `config`, and with those `shared` parts that its constructor names."""
     arguments, known = dict(config), entries(registry)
-    arguments.pop("_scope_", None)  # mmengine adds this to whatever a config inherits from a package
     name = arguments.pop("type", None)
     if name not in known:
         raise ConfigError(f"there is no {registry.name} named {name!r}; choose from: {', '.join(known) or 'none'}")

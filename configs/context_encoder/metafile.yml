@@ -1,6 +1,6 @@
 Collections:
   - Name: Context Encoder
-    README: configs/context_encoder/README.md
+    README: README.md
     Paper:
       Title: "Context Encoders: Feature Learning by Inpainting"
 Models:

@@ -1,6 +1,6 @@
 Collections:
   - Name: Centre detector
-    README: configs/detector/README.md
+    README: README.md
 Models:
   - Name: centre
     In Collection: Centre detector

@@ -1,6 +1,6 @@
 Collections:
   - Name: Fitting
-    README: configs/fitting/README.md
+    README: README.md
 Models:
   - Name: aflw2000
     In Collection: Fitting

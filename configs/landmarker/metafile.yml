@@ -1,6 +1,6 @@
 Collections:
   - Name: Dense landmarks
-    README: configs/landmarker/README.md
+    README: README.md
 Models:
   - Name: dense
     In Collection: Dense landmarks

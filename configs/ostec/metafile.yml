@@ -1,6 +1,6 @@
 Collections:
   - Name: OSTeC
-    README: configs/ostec/README.md
+    README: README.md
     Paper:
       Title: "OSTeC: One-Shot Texture Completion"
 Models:

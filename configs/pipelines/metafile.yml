@@ -1,6 +1,6 @@
 Collections:
   - Name: Reconstruction
-    README: docs/usage.md
+    README: README.md
 Models:
   - Name: default
     In Collection: Reconstruction

@@ -1,6 +1,6 @@
 Collections:
   - Name: Recognition across poses
-    README: configs/recognition/README.md
+    README: README.md
     Paper:
       Title: "UV-GAN: Adversarial Facial UV Map Completion for Pose-invariant Face Recognition"
 Models:

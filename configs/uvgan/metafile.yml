@@ -1,6 +1,6 @@
 Collections:
   - Name: UV-GAN
-    README: configs/uvgan/README.md
+    README: README.md
     Paper:
       Title: "UV-GAN: Adversarial Facial UV Map Completion for Pose-invariant Face Recognition"
 Models:

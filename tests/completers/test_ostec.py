@@ -49,11 +49,12 @@ def test_stitching_and_colour_matching_on_the_same_row():
 def test_projection_finds_a_face_of_the_generator_from_half_of_it(model):
     losses = dict.fromkeys(["identity", "landmarks", "perceptual"]) | {"prior": {"type": "latent_prior", "weight": 0.1}}
     projector = Projector(model, losses=losses, steps=60)
-    projector.generator.encoder = None
-    face = projector.generator(0.6 * torch.randn(1, 1, 160, generator=torch.Generator().manual_seed(0))).clamp(0, 1)
+    generator = projector.generator
+    generator.encoder, normal = None, 0.6 * torch.randn(1, 1, 160, generator=torch.Generator().manual_seed(0))
+    face, mean = (generator(generator.latents(each)).clamp(0, 1) for each in (normal, 0 * normal))
     known = (torch.arange(128) < 64).expand(1, 1, 128, 128).float()
-    drawn = projector.draw(*projector(Sketch(face * known, known, None, np.zeros((68, 2)), None)), 128)
-    mean = projector.generator(projector.mean)
+    found, light = projector(Sketch(face * known, known, None, np.zeros((68, 2)), None))
+    drawn = projector.draw(generator.latents(found), light, 128)
     assert psnr(drawn, face, known) > psnr(mean, face, known) + 8
     assert psnr(drawn, face, 1 - known) > psnr(mean, face, 1 - known) + 1
 
@@ -93,14 +94,8 @@ def test_frontalise_gives_the_same_person_from_the_front_and_overwrites_nothing(
     np.testing.assert_array_equal(Image.open(photo), turned(60))
 
 
-def test_the_shipped_smile_direction_widens_the_mouth(hopper, reconstructor, tmp_path):
-    (tmp_path / "quick.py").write_text(
-        "_base_ = 'uvkit::pipelines/default.py'\ncompleter = dict(type='ostec', views=[], projection=dict(steps=4))"
-    )
-    marks = [
-        reconstructor(face).fit.landmarks_68[0]
-        for face in Portraitist(tmp_path / "quick.py", size=256).edit(hopper, "smile", [-2, 2])
-    ]
+def test_the_shipped_smile_direction_widens_the_mouth(hopper, reconstructor):
+    marks = [reconstructor(face).fit.landmarks_68[0] for face in Portraitist(size=256).edit(hopper, "smile", [-2, 2])]
     narrow, wide = ((each[54] - each[48]).norm() for each in marks)
     assert wide > 1.04 * narrow
 

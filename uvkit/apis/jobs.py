@@ -38,9 +38,7 @@ class Outcome:
 def _with_files(value: Any) -> Any:
     """A config in which each file that it names, such as weights, stands with its size and time."""
     if isinstance(value, Mapping):
-        return {key: _with_files(each) for key, each in value.items() if key not in ("type", "_scope_")}, value.get(
-            "type"
-        )
+        return {key: each if key == "type" else _with_files(each) for key, each in value.items()}
     if isinstance(value, str | os.PathLike) and os.path.exists(value):
         stat = os.stat(manifest if (manifest := Path(value, MANIFEST)).exists() else value)
         return os.fspath(value), stat.st_size, stat.st_mtime_ns

@@ -38,10 +38,6 @@ class Search:
     refused: list[InputError]  # one for each photo that was not compared
 
 
-def _bare(config: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in config.items() if key != "_scope_"}
-
-
 class Comparer:
     """A pipeline's recogniser and matcher, with the threshold that was calibrated for just those."""
 
@@ -64,9 +60,9 @@ class Comparer:
         self.matcher: Matcher = build(MATCHERS, settings["matcher"])
         recogniser = engines.build("recogniser", settings["recogniser"], device)
         self.describer = Describer(pipeline.head_model, pipeline.renderer, recogniser, [self.matcher])
-        calibration, matcher = settings.get("calibration") or {}, _bare(settings["matcher"])
+        calibration, matcher = settings.get("calibration") or {}, settings["matcher"]
         deployed = engines.by_stage.get("recogniser")
-        holds = _bare(calibration.get("recogniser", {})) == _bare(settings["recogniser"]) and len(matcher) == 1
+        holds = calibration.get("recogniser") == settings["recogniser"] and len(matcher) == 1
         holds &= not (deployed and deployed[1].weights and "weights" not in settings["recogniser"])
         self.thresholds = dict(calibration["thresholds"].get(matcher["type"], ())) if holds else {}
 

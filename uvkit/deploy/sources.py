@@ -24,7 +24,7 @@ _NETWORK_OF_MODEL = {
 def _plain(value: Any) -> Any:
     """As it comes back from JSON."""
     if isinstance(value, dict):
-        return {key: _plain(each) for key, each in value.items() if key != "_scope_"}
+        return {key: _plain(each) for key, each in value.items()}
     return [_plain(each) for each in value] if isinstance(value, list | tuple) else value
 
 

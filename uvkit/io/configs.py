@@ -4,7 +4,7 @@ from pathlib import Path
 
 from mmengine.config import Config
 
-from uvkit._compat import enable_config_scope
+from uvkit._compat import drop_own_scope, enable_config_scope
 from uvkit.errors import ConfigError
 
 SHIPPED_CONFIGS = Path(__file__).resolve().parents[1] / ".mim" / "configs"
@@ -21,7 +21,9 @@ def read_config(path: str | Path) -> Config:
     if found is None:
         raise ConfigError(f"{path}: no such config file")
     try:
-        return Config.fromfile(found)
+        config = Config.fromfile(found)
     except Exception as error:  # the user's own code can raise anything
         cause = " ".join(str(error.__cause__ or error).split())
         raise ConfigError(f"{path}: cannot be loaded ({type(error).__name__}: {cause})") from error
+    drop_own_scope(list(config.values()))
+    return config

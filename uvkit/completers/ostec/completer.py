@@ -50,6 +50,8 @@ class OSTeC(Completer):
         super().__init__()
         if mode not in (*_PHOTO_WEIGHTS, "auto"):
             raise ConfigError(f"OSTeC's mode is soft, hard or auto, not {mode!r}")
+        if not views or any(len(view) != 3 for view in views):
+            raise ConfigError("OSTeC needs one view or more, each a yaw, a pitch and a weight")
         self.head_model, self.renderer, self.mode, self.views = head_model, renderer, mode, views
         self.guess_weight, self.sigma = guess_weight, blend * resolution
         self.mirror, self.projector = MirrorCompleter(head_model, renderer), Projector(head_model, **(projection or {}))
