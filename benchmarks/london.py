@@ -19,6 +19,7 @@ from uvkit.datasets import London
 from uvkit.evaluation.fit import landmark_error, summarise_errors
 from uvkit.geometry.atlas import Atlas
 from uvkit.geometry.mesh import smoothstep
+from uvkit.geometry.regions import plain_skin
 from uvkit.head_models import load_builtin
 from uvkit.io.images import read_photo
 from uvkit.renderers import CPURenderer
@@ -83,10 +84,7 @@ def score_likeness(results: Results, folder: Path) -> None:
 def score_tone(results: Results, folder: Path) -> None:
     """Needs `visibility.png` and uvkit's atlas."""
     head = load_builtin()
-    regions = head.regions
-    bare = (
-        regions["face"] * (1 - regions["scalp"]) * (1 - regions["lids"]) * (1 - regions["lips"]) * (1 - regions["ears"])
-    )
+    bare = head.regions["face"] * plain_skin(head) * (1 - head.regions["ears"])
     skin, near = Atlas(CPURenderer(), head.layout, 1024).spread(bare) > 0.9, np.ones((19, 19), np.uint8)
     with (folder / "people.csv").open(encoding="utf-8-sig") as file:
         groups, by_group = {row["id"]: row["ethnicity"] for row in csv.DictReader(file)}, defaultdict(list)

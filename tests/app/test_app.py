@@ -80,6 +80,8 @@ def test_a_photo_becomes_a_head_that_turns_poses_and_downloads(port, people, tmp
         page.get_by_role("radio", name="mirror").click()
         playwright.expect(status).to_contain_text("by mirror", timeout=60_000)
         assert changed() > 0.005
+        page.get_by_role("switch").click()
+        assert changed() > 0.05
         page.screenshot(path=tmp_path / "app.png")
         with page.expect_download() as download:
             page.get_by_role("button", name="Download GLB").click()

@@ -1,3 +1,4 @@
+import hashlib
 import json
 import shutil
 import subprocess
@@ -12,9 +13,11 @@ import onnx
 import onnxruntime
 import pytest
 import torch
+from PIL import Image
 from skimage.metrics import peak_signal_noise_ratio as psnr
 
 from uvkit import Reconstructor, Verifier
+from uvkit.apis.jobs import Job
 from uvkit.cli import main
 from uvkit.deploy import deploy, folder
 from uvkit.errors import ConfigError, WeightsError
@@ -48,7 +51,7 @@ def as_onnx(engines, out):
     """The same folder, with the ONNX files in the engines' place."""
     manifest = json.loads((shutil.copytree(engines, out) / "manifest.json").read_text())
     for name, entry in manifest["networks"].items():
-        sha256 = folder.hashlib.sha256((out / f"{name}.onnx").read_bytes()).hexdigest()
+        sha256 = hashlib.sha256((out / f"{name}.onnx").read_bytes()).hexdigest()
         entry.update(backend="onnx", file=f"{name}.onnx", built_for=None, sha256=sha256)
     (out / "manifest.json").write_text(json.dumps(manifest))
     return out
@@ -77,6 +80,18 @@ def test_it_stands_in_by_option_and_by_config(generator, astronaut, head, tmp_pa
         for parameter in reconstructor.pipeline.completer.generator.parameters():
             parameter.fill_(torch.nan)  # so only the engine can give a face
         assert np.abs(np.int32(reconstructor(astronaut).texture) - head.texture).mean() < 0.01
+
+
+@pytest.mark.parametrize("deployed", [False, True])
+def test_photos_give_the_same_alone_and_in_jobs_of_any_size(generator, deployed, astronaut, hopper, tmp_path):
+    paths = [tmp_path / f"{i}.png" for i in range(10)]
+    for i, path in enumerate(paths):
+        Image.fromarray((astronaut, hopper)[i % 2][i:400]).save(path)
+    options = {"engine": generator if deployed else None, "texture_size": 128}
+    alone = [head.texture for head in Reconstructor(**options)(paths)]
+    for count in (2, 3, 10):
+        for outcome, texture in zip(Job(options, paths[:count], tmp_path / f"out{count}"), alone, strict=False):
+            assert np.abs(np.int32(Image.open(outcome.folders[0] / "texture.png")) - texture).mean() < 0.1
 
 
 def test_it_never_stands_in_for_something_else(generator, tmp_path):

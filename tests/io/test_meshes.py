@@ -2,6 +2,7 @@ import io
 import json
 import shutil
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -25,11 +26,13 @@ def folder(head, tmp_path_factory):
     return first.rename(first.with_name("moved é 頭"))
 
 
-def test_the_khronos_validator_finds_nothing(folder):
+@pytest.mark.parametrize("lit", [False, True])
+def test_the_khronos_validator_finds_nothing(head, lit, tmp_path):
     probe = ["node", "-e", "require('gltf-validator')"]
     if not shutil.which("node") or subprocess.run(probe, capture_output=True).returncode:
         pytest.skip("needs node and the npm package gltf-validator on NODE_PATH")
-    issues = json.loads(subprocess.check_output(["node", "-e", VALIDATE, folder / "face.glb"]))
+    replace(head, lit=lit).save(tmp_path / "face.glb")
+    issues = json.loads(subprocess.check_output(["node", "-e", VALIDATE, tmp_path / "face.glb"]))
     assert issues["numErrors"] == issues["numWarnings"] == 0, issues["messages"]
 
 

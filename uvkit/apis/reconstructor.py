@@ -1,7 +1,7 @@
 """The Python interface to reconstruction."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -101,13 +101,14 @@ class Reconstructor:
         for head in self.pipeline(photo, all_faces, seed):
             yield Head(**vars(head), photo=photo, renderer=self.pipeline.renderer)
 
-    def fuse(self, sources: Sequence[PhotoSource], *, seed: int = 0) -> tuple[Head, list[Use]]:
+    def fuse(self, sources: PhotoSource | list[Any] | tuple[Any, ...], *, seed: int = 0) -> tuple[Head, list[Use]]:
         """One head from photos and videos of a person, and what became of each picture.
 
         The person is whoever shows in the most pictures. The fit and the expression are those of their first photo,
         or of a video's most frontal frame.
         """
         _check_seed(seed)
+        sources = sources if isinstance(sources, list | tuple) else [sources]
         head, photo, uses = fuse(self.pipeline, self._comparer, sources, seed)
         return Head(**vars(head), photo=photo, renderer=self.pipeline.renderer), uses
 

@@ -10,6 +10,7 @@ from mmengine.evaluator import BaseMetric
 from uvkit.evaluation.perceptual import PerceptualDistance
 from uvkit.geometry import window
 from uvkit.geometry.atlas import Atlas
+from uvkit.geometry.regions import plain_skin
 from uvkit.geometry.similarity import masked_mean, psnr, ssim
 from uvkit.head_models import load_builtin
 from uvkit.pipelines.identity import WindowIdentity
@@ -30,8 +31,7 @@ class CompletionMetric(BaseMetric):
     def __init__(self, perceptual: bool = False, recogniser: dict[str, Any] | None = None) -> None:
         super().__init__()
         head, renderer = load_builtin(), CPURenderer()
-        regions = head.regions
-        skin = regions["face"] * (1 - regions["scalp"]) * (1 - regions["lids"]) * (1 - regions["lips"])
+        skin = head.regions["face"] * plain_skin(head)
         self.skin = torch.from_numpy(window.cut(Atlas(renderer, head.layout, window.ATLAS_SIZE).spread(skin)) > 0.5)
         self.perceptual = PerceptualDistance() if perceptual else None
         self.identity = WindowIdentity(head, renderer, build(RECOGNISERS, recogniser)) if recogniser else None

@@ -10,6 +10,7 @@ import torch
 from uvkit.fitters.flow import flow_targets, local_contrast
 from uvkit.fitters.gauss_newton import State, Targets
 from uvkit.fitters.outline import OutlineFitter
+from uvkit.geometry.regions import trackable
 from uvkit.interfaces import HeadModel, MultiViewFitter, Renderer
 from uvkit.registry import FITTERS
 from uvkit.structures import Fit, Landmarks, Photo
@@ -31,8 +32,7 @@ class JointFitter(OutlineFitter, MultiViewFitter):
 
     def __init__(self, head_model: HeadModel, renderer: Renderer, flow_rounds: int = 2, **outline_fit: Any) -> None:
         super().__init__(head_model, renderer, **outline_fit)
-        self.flow_rounds, regions = flow_rounds, head_model.regions
-        self.textured = np.maximum(regions["face"], regions["ears"]) * (1 - regions["scalp"]) > 0.5
+        self.flow_rounds, self.textured = flow_rounds, trackable(head_model)
 
     def fit_person(self, photos: Sequence[Photo], landmarks: Landmarks) -> Fit:
         return self.fit(photos, landmarks, one_person=True)

@@ -10,6 +10,7 @@ from uvkit.fitters.flow import flow_targets, local_contrast
 from uvkit.fitters.gauss_newton import Priors, Solver, State, Targets
 from uvkit.fitters.outline import outline_targets
 from uvkit.geometry.camera import rotation_from_pose
+from uvkit.geometry.regions import trackable
 from uvkit.geometry.view import View
 from uvkit.interfaces import HeadModel, Renderer
 from uvkit.labelling.dense import dense_vertices
@@ -31,7 +32,7 @@ _PRIORS = Priors(distance_m=2.0, log_distance_sigma=0.05, expression_sigma=0.12)
 @cache
 def _flow_vertices(head: HeadModel) -> np.ndarray:
     ids = dense_vertices(head, 700)
-    return ids[(np.maximum(head.regions["face"], head.regions["ears"]) * (1 - head.regions["scalp"]))[ids] > 0.5]
+    return ids[trackable(head)[ids]]
 
 
 class Sitter:

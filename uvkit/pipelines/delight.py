@@ -6,6 +6,7 @@ import numpy as np
 from uvkit.geometry.atlas import Atlas
 from uvkit.geometry.mesh import smoothstep, vertex_normals
 from uvkit.geometry.poisson import membrane, settling_membrane
+from uvkit.geometry.regions import plain_skin
 from uvkit.geometry.sampling import resize
 from uvkit.geometry.window import BLACK
 from uvkit.interfaces import HeadModel, Renderer
@@ -36,7 +37,7 @@ class Delighter:
         self.rows, regions = round(self.share * _SIZE), head_model.regions
         (x, y, z), marks = head_model.mean.numpy().T, head_model.mean[head_model.landmarks_68].numpy()
         brows = np.linalg.norm(head_model.mean.numpy()[:, None] - marks[17:27], axis=2).min(1)
-        bare = smoothstep(brows, 0.008, 0.014) * (1 - regions["scalp"]) * (1 - regions["lids"]) * (1 - regions["lips"])
+        bare = smoothstep(brows, 0.008, 0.014) * plain_skin(head_model)
         beard = smoothstep(y - 0.25 * np.abs(x), marks[33, 1] + 0.002, marks[33, 1] - 0.006) * smoothstep(z, 0.01, 0.03)
         maps = self.atlas.spread(np.c_[bare, beard, regions["face"], regions["scalp"]])[: self.rows]
         self.bare, self.beard, self.face, self.scalp = maps.transpose(2, 0, 1)
@@ -55,7 +56,7 @@ class Delighter:
         low, high = np.quantile(lit[:, 1], [0.5, 0.8])
         tone = lit[(lit[:, 1] >= low) & (lit[:, 1] <= high)].mean(0)
 
-        # The lower half of the light is a quadratic in the normal, which tells a beard from the shade under a jaw.
+        # What both sides share is first a quadratic in the normal, which tells a beard from the shade under a jaw.
         normals = self.atlas.spread(vertex_normals(observation.fit.vertices[0].numpy(), self.triangles))[: self.rows]
         x, y, z = normals.transpose(2, 0, 1)
         basis, weight = np.dstack([np.ones_like(x), y, z, y * z, x * x, y * y]), bare * (1 - 0.9 * self.beard)

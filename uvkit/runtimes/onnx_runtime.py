@@ -22,9 +22,9 @@ class OnnxRuntime:
         if self.provider not in self.library.get_available_providers():
             raise ConfigError(f"{path}: this onnxruntime cannot run on {device}; for CUDA, install onnxruntime-gpu")
         self.sessions, self.lock = dict[int, Any](), threading.Lock()
-        self.inputs = self._session(1).get_inputs()
+        self.inputs = self.session(1).get_inputs()
 
-    def _session(self, threads: int) -> Any:
+    def session(self, threads: int) -> Any:
         """A session's pool of threads is fixed, so there is one for each number that torch is set to."""
         with self.lock:
             if threads not in self.sessions:
@@ -33,7 +33,6 @@ class OnnxRuntime:
                 options.add_session_config_entry("session.intra_op.allow_spinning", "0")
                 given = {} if self.device.type == "cpu" else {"device_id": self.device.index or 0}
                 try:
-                    # From bytes, a file cannot point at other files for its weights.
                     session = self.library.InferenceSession(self.path.read_bytes(), options, [(self.provider, given)])
                 except Exception as error:  # its errors share no base class
                     cause = getattr(error, "strerror", None) or " ".join(str(error).split())[-160:]
@@ -48,4 +47,4 @@ class OnnxRuntime:
         feed = {
             slot.name: value.contiguous().numpy(force=True) for slot, value in zip(self.inputs, inputs, strict=True)
         }
-        return tuple(map(torch.from_numpy, self._session(torch.get_num_threads()).run(None, feed)))
+        return tuple(map(torch.from_numpy, self.session(torch.get_num_threads()).run(None, feed)))

@@ -1,32 +1,22 @@
 """The ONNX teachers: YuNet finds faces, and OpenSeeFace marks them at any yaw."""
 
-import os
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
 
 from uvkit.geometry import crops
+from uvkit.runtimes.onnx_runtime import OnnxRuntime
 
 # The iBUG number of each of its points. It has one pair of mouth corners, and lists them with the inner lips.
 OPENSEEFACE_IBUG = np.r_[0:48, 49:54, 55:60, 48, 61:64, 54, 65:68]
-
-
-def _session(path: Path) -> Any:
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = 1, 3
-    return onnxruntime.InferenceSession(path, options)
 
 
 class YuNet:
     SIZE = 320
 
     def __init__(self, folder: Path) -> None:
-        self.session = _session(folder / "yunet" / "yunet_n_dynamic.onnx")
+        self.session = OnnxRuntime(folder / "yunet" / "yunet_n_dynamic.onnx").session(1)
 
     def __call__(self, pixels: np.ndarray, threshold: float = 0.5) -> tuple[np.ndarray, np.ndarray]:
         """Boxes (N, 4) as left, top, right, bottom, and scores (N,), best first."""
@@ -49,7 +39,7 @@ class YuNet:
 
 class OpenSeeFace:
     def __init__(self, folder: Path) -> None:
-        self.session = _session(folder / "openseeface" / "lm_model0_opt.onnx")
+        self.session = OnnxRuntime(folder / "openseeface" / "lm_model0_opt.onnx").session(1)
 
     def __call__(self, pixels: np.ndarray, box: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Points (66, 2) in the order of `OPENSEEFACE_IBUG`, and their confidences."""

@@ -31,7 +31,7 @@ _FAST_VIEWS = ((0, 0, 2.0), (-35, 0, 1.0), (35, 0, 1.0))
 class OSTeC(Completer):
     """OSTeC: views of the head are projected into a face generator, and what that adds is stitched into the face.
 
-    `views` are yaws, pitches and weights, in order. The `soft` mode keeps what the photo saw, `hard` redraws it, and
+    `views` are yaws, pitches and weights, in order. The `soft` mode keeps what the photo saw and its twin, `hard` redraws it, and
     `auto` is hard for a profile. Unknown texels start as `mirror`'s, and count for `guess_weight` in a projection.
     Maps are stitched at `resolution`², over borders of `blend`, a share of that. `projection` sets the `Projector`.
     """
@@ -59,7 +59,8 @@ class OSTeC(Completer):
         # Beyond the face, a generator's picture may show hair or the room where the mesh has skin.
         face = self.atlas.spread(regions["face"] * (1 - regions["scalp"]) * (1 - regions["ears"]) * regions["skin"])
         face = smoothstep(cv2.GaussianBlur(face, (0, 0), resolution / 60), 0.55, 0.95)
-        self.reach = np.where(self.atlas.spread(regions["skin"]) > 0.5, face, self.atlas.spread(regions["eyes"]))
+        self.skin = self.atlas.spread(regions["skin"])
+        self.reach = np.where(self.skin > 0.5, face, self.atlas.spread(regions["eyes"]))
 
     def forward(self, observation: Observation, *, seed: int) -> FullUV:
         full, shape = self.mirror(observation, seed=seed), self.reach.shape
@@ -67,6 +68,9 @@ class OSTeC(Completer):
             start, visibility = resize(atlas, shape), one.partial.visibility[0, 0].numpy(force=True)
             turned = abs(pose_deg(one.fit.camera)[0, 0]) > _PROFILE_DEG
             mode = self.mode if self.mode != "auto" else "hard" if turned else "soft"
+            if mode == "soft":  # the twin of skin that was seen is better than any generator's guess
+                twins = visibility[:, ::-1] * resize(self.skin, visibility.shape)
+                visibility = np.maximum(visibility, twins)
             finished = self._complete(Face(one.photo.pixels, one.fit), start, resize(visibility, shape), mode)
             change = resize((finished - start) * self.reach[..., None], atlas.shape)
             atlas += change if mode == "hard" else change * smoothstep(visibility, *_KEPT[::-1])[..., None]
