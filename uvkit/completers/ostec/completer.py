@@ -31,9 +31,10 @@ _FAST_VIEWS = ((0, 0, 2.0), (-35, 0, 1.0), (35, 0, 1.0))
 class OSTeC(Completer):
     """OSTeC: views of the head are projected into a face generator, and what that adds is stitched into the face.
 
-    `views` are yaws, pitches and weights, in order. The `soft` mode keeps what the photo saw and its twin, `hard` redraws it, and
-    `auto` is hard for a profile. Unknown texels start as `mirror`'s, and count for `guess_weight` in a projection.
-    Maps are stitched at `resolution`², over borders of `blend`, a share of that. `projection` sets the `Projector`.
+    `views` are yaws, pitches and weights, in order. The `soft` mode keeps what the photo saw and its twin, `hard`
+    redraws it, and `auto` is hard for a profile. Unknown texels start as `mirror`'s, and count for `guess_weight` in a
+    projection. Maps are stitched at `resolution`², over borders of `blend`, a share of that. `projection` sets the
+    `Projector`.
     """
 
     def __init__(
