@@ -79,11 +79,10 @@ def time_against_eos(ours: Reconstructor, share: Path) -> None:
 
 def time_generator(ours: Reconstructor, engine: Path, device: str) -> None:
     deployed = Reconstructor(engine=engine, device=device)
+    generators = [each.pipeline.completer.get_submodule("generator") for each in (ours, deployed)]
     for batch in (1, 32):
         inputs = torch.rand(batch, 4, window.SIZE, window.SIZE).to(device), window.noise(batch, 0).to(device)
-        eager, fast = (
-            milliseconds(partial(each.pipeline.completer.generator, *inputs), 3) for each in (ours, deployed)
-        )  # type: ignore[arg-type]
+        eager, fast = (milliseconds(partial(generator, *inputs), 3) for generator in generators)
         print(f"generator, batch {batch}: eager {eager:.1f} ms; deployed {fast:.1f} ms")
 
 
