@@ -26,6 +26,8 @@ MOST_PICTURES = 500
 _MOST_FACES = 4  # of one picture
 _GROUP_DEG = 30
 _LARGEST_MAP = 2048
+# Lamps that stay put light each view differently, and a head for every side wants their mean.
+_EVEN_LIGHT = {"reach": 1 / 200, "favour": 1.6, "same_exposure": 0.15}
 _AT_ONCE = 4
 _OTHER_EXPRESSION_M, _OTHER_EXPRESSION_SAY = 0.002, 0.5
 
@@ -131,7 +133,7 @@ def _blend(pipeline: ReconstructionPipeline, photos: Sequence[Photo], chosen: Se
     views = PartialUV.cat(
         [pipeline.unwrap(photos[i], fits[i], chosen[i].sighting.landmarks.masks, size) for i in order]
     )
-    fused = Fuser(head, pipeline.renderer, size)(views, say.tolist())
+    fused = Fuser(head, pipeline.renderer, size, **_EVEN_LIGHT)(views, say.tolist())
     if size < pipeline.texture_size:
         texture, visibility, hair = (
             maps if maps is None else interpolate(maps, pipeline.texture_size, mode="bilinear")

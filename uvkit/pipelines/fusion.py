@@ -7,12 +7,12 @@ import numpy as np
 import torch
 
 from uvkit.geometry.atlas import Atlas
+from uvkit.geometry.mesh import smoothstep
 from uvkit.geometry.poisson import integrate, membrane
 from uvkit.geometry.window import BLACK, SEEN, to_logs
 from uvkit.interfaces import HeadModel, Renderer
 from uvkit.structures import PartialUV
 
-_REACH = 1 / 40  # of the atlas: beyond this, light is averaged over the views
 _LEAD, _LEAD_ON_FEATURES = 1.1, 1.7  # how much the first view is favoured; no seam should cross an eye or the lips
 
 
@@ -30,25 +30,39 @@ def _exposures(logs: np.ndarray, visibility: np.ndarray) -> np.ndarray:
 
 
 class Fuser:
-    """Each texel takes its gradients from the view that faces it best, and the Poisson equation joins them."""
+    """Each texel takes its gradients from the view that faces it best, and the Poisson equation joins them.
 
-    def __init__(self, head_model: HeadModel, renderer: Renderer, size: int) -> None:
-        regions = head_model.regions
+    Light, which is whatever varies over more than `reach` of the atlas, is averaged over the views by the power
+    `favour` of their claims. Exposures that differ by less than `same_exposure` in the logarithm are left alone.
+    """
+
+    def __init__(
+        self,
+        head_model: HeadModel,
+        renderer: Renderer,
+        size: int,
+        reach: float = 1 / 40,
+        favour: float = 4,
+        same_exposure: float = 0,
+    ) -> None:
+        regions, self.reach, self.favour, self.same_exposure = head_model.regions, reach, favour, same_exposure
         features = np.maximum(np.maximum(regions["lids"], regions["lips"]), 1 - regions["skin"])
         features = cv2.dilate(Atlas(renderer, head_model.layout, size).spread(features), np.ones((size // 40,) * 2))
         self.lead = _LEAD + (_LEAD_ON_FEATURES - _LEAD) * cv2.GaussianBlur(features, (0, 0), size / 100)
 
     def __call__(self, views: PartialUV, say: Sequence[float] | None = None) -> PartialUV:
-        """A batch of one, in the light of the first view. `say` scales each view's claim to a texel."""
+        """A batch of one, with the exposure of the first view. `say` scales each view's claim to a texel."""
         if len(views) == 1:
             return views
         visibility, logs = views.visibility[:, 0].numpy(), to_logs(views.texture).permute(0, 2, 3, 1).numpy()
         seen, size = visibility > SEEN, visibility.shape[-1]
-        logs = logs + _exposures(logs[:, ::4, ::4], visibility[:, ::4, ::4])[:, None, None]
+        offsets = _exposures(logs[:, ::4, ::4], visibility[:, ::4, ::4])
+        needed = smoothstep(np.abs(offsets).max(1, keepdims=True), self.same_exposure, 2 * self.same_exposure + 1e-6)
+        logs = logs + (offsets * needed)[:, None, None]
         claim = np.stack([cv2.GaussianBlur(view, (0, 0), size / 150) for view in visibility]) + visibility / 4
         claim *= seen * np.array(say or [1] * len(views), np.float32)[:, None, None]
         claim[0] *= self.lead
-        share = claim**4 / np.maximum((claim**4).sum(0), 1e-20)
+        share = claim**self.favour / np.maximum((claim**self.favour).sum(0), 1e-20)
 
         def differences(axis: int) -> np.ndarray:
             both = np.minimum(np.delete(claim, 0, axis), np.delete(claim, -1, axis))
@@ -57,7 +71,7 @@ class Fuser:
 
         anywhere = seen.max(0)
         average = membrane(np.einsum("vyx,vyxc->yxc", share, logs), anywhere)
-        colours = np.exp(integrate(differences(1), differences(2), average, _REACH * size)) - BLACK
+        colours = np.exp(integrate(differences(1), differences(2), average, self.reach * size)) - BLACK
         texture = torch.from_numpy(colours.clip(0, 1) * anywhere[..., None]).permute(2, 0, 1)[None]
         hair = None if views.hair is None else (views.hair * torch.from_numpy(share)[:, None]).sum(0, keepdim=True)
         best = torch.from_numpy((visibility * seen).max(0))[None, None]
