@@ -10,6 +10,12 @@ Models:
     Weights: uvkit/weights/context_encoder.safetensors
     Metadata:
       Training Resources: 1 CPU core
+    Results:
+      - Task: UV completion
+        Dataset: London test people
+        Metrics:
+          PSNR at profile: 21.0
+          SSIM at profile: 0.608
   - Name: context_encoder_wilduv
     In Collection: Context Encoder
     Config: configs/context_encoder/context_encoder_wilduv.py

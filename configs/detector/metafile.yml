@@ -8,3 +8,8 @@ Models:
     Weights: uvkit/weights/detector.safetensors
     Metadata:
       Training Resources: 1 CPU core
+    Results:
+      - Task: Face detection
+        Dataset: London test people
+        Metrics:
+          Photos that give a head (%): 100

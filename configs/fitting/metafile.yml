@@ -8,6 +8,11 @@ Models:
   - Name: cfp
     In Collection: Fitting
     Config: configs/fitting/cfp.py
+    Results:
+      - Task: Face alignment
+        Dataset: CFP profiles
+        Metrics:
+          Median landmark error (%): 3.4
   - Name: london
     In Collection: Fitting
     Config: configs/fitting/london.py

@@ -11,3 +11,8 @@ Models:
     Weights: uvkit/weights/landmarker.safetensors
     Metadata:
       Training Resources: 1 CPU core
+    Results:
+      - Task: Face alignment
+        Dataset: London test people
+        Metrics:
+          Frontal landmark error (% of the eye span): 1.6

@@ -43,9 +43,23 @@ Models:
   - Name: recognition_mobile_default
     In Collection: Recognition across poses
     Config: configs/recognition/mobile_default.py
+    Weights: uvkit/weights/recogniser.safetensors
+    Metadata:
+      Training Resources: 1 CPU core
+    Results:
+      - Task: Face verification
+        Dataset: CFP-FP
+        Metrics:
+          Accuracy, direct (%): 93.3
+          Accuracy, blend (%): 92.7
   - Name: recognition_mobile_no_poses
     In Collection: Recognition across poses
     Config: configs/recognition/mobile_no_poses.py
+    Results:
+      - Task: Face verification
+        Dataset: CFP-FP
+        Metrics:
+          Accuracy, direct (%): 93.2
   - Name: recognition_ms1m_softmax
     In Collection: Recognition across poses
     Config: configs/recognition/ms1m_softmax.py

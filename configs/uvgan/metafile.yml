@@ -31,6 +31,12 @@ Models:
     Weights: uvkit/weights/uvgan.safetensors
     Metadata:
       Training Resources: 1 CPU core
+    Results:
+      - Task: UV completion
+        Dataset: London test people
+        Metrics:
+          PSNR at profile: 23.6
+          SSIM at profile: 0.793
   - Name: uvgan_multipie
     In Collection: UV-GAN
     Config: configs/uvgan/uvgan_multipie.py
