@@ -166,6 +166,8 @@ class Matcher(ABC):
 
 
 class Completer(nn.Module, ABC):
+    heavy = False  # whether one photo is worth several threads, though their number changes how sums are rounded
+
     @abstractmethod
     def forward(self, observation: Observation, *, seed: int) -> FullUV:
         """The whole atlas for each face. The same seed gives the same result."""

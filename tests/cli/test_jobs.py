@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import pytest
 from PIL import Image
@@ -49,7 +50,10 @@ def test_a_killed_job_leaves_whole_results_and_goes_on(photos, tmp_path, kill):
     for i in range(4, 16):
         (photos / f"{i}.png").symlink_to(photos / "0.png")
     arguments = ["reconstruct", str(photos), "-o", str(out := tmp_path / "out"), *SMALL]
-    job = subprocess.Popen([sys.executable, "-m", "uvkit", *arguments], stderr=subprocess.PIPE, text=True)
+    hear = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a shell's background jobs inherit deafness to it
+    job = subprocess.Popen(
+        [sys.executable, "-m", "uvkit", *arguments], stderr=subprocess.PIPE, text=True, preexec_fn=hear
+    )
     while not (out / "report.jsonl").exists() and job.poll() is None:
         time.sleep(0.01)
     job.send_signal(kill)

@@ -88,10 +88,13 @@ def test_photos_give_the_same_alone_and_in_jobs_of_any_size(generator, deployed,
     for i, path in enumerate(paths):
         Image.fromarray((astronaut, hopper)[i % 2][i:400]).save(path)
     options = {"engine": generator if deployed else None, "texture_size": 128}
-    alone = [head.texture for head in Reconstructor(**options)(paths)]
-    for count in (2, 3, 10):
-        for outcome, texture in zip(Job(options, paths[:count], tmp_path / f"out{count}"), alone, strict=False):
-            assert np.abs(np.int32(Image.open(outcome.folders[0] / "texture.png")) - texture).mean() < 0.1
+
+    def glbs(photos, out):
+        return [(outcome.folders[0] / "face.glb").read_bytes() for outcome in Job(options, photos, tmp_path / out)]
+
+    together = glbs(paths, "all")
+    for first, last in ((8, 9), (0, 2), (2, 5)):
+        assert glbs(paths[first:last], f"from {first}") == together[first:last]
 
 
 def test_it_never_stands_in_for_something_else(generator, tmp_path):

@@ -100,7 +100,8 @@ def test_a_resumed_run_is_the_same_and_publishes_and_tests_its_average(options, 
 def test_each_side_of_the_game_moves_only_its_own_network():
     settings = read_config(ROOT / "configs/uvgan/uvgan_synthetic.py")
     model = MODELS.build(settings.model)
-    batch = torch.utils.data.default_collate([DATASETS.build(settings.train_dataloader.dataset)[0]] * 2)
+    model.prepare(dataset := DATASETS.build(settings.train_dataloader.dataset))
+    batch = torch.utils.data.default_collate([dataset[0]] * 2)
     for name, loss in model(mode="loss", **batch).items():
         model.zero_grad()
         loss.backward(retain_graph=True)

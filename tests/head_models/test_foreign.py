@@ -113,7 +113,7 @@ def test_a_model_from_the_users_files_gives_a_head_of_its_own(write, ict, tmp_pa
     check(write(ict, tmp_path), tmp_path, astronaut, ict, renderer, head)
 
 
-def test_a_finished_texture_is_carried_to_flames_layout(ict, tmp_path, head, renderer, capsys):
+def test_a_finished_texture_is_carried_to_flames_layout(ict, tmp_path, head, model, renderer, capsys):
     config = flame(ict, tmp_path)
     head.save(tmp_path / "me")
     command = [
@@ -131,18 +131,12 @@ def test_a_finished_texture_is_carried_to_flames_layout(ict, tmp_path, head, ren
     assert main([*command, "--uv", config["uv"]]) == 0
     layout, vertices = decode_obj((tmp_path / "f.obj").read_bytes())
     np.testing.assert_array_equal(layout.triangles, ict.triangles)
-    # Both heads, nose tip on nose tip, show the same face.
-    ours = head.mesh.vertices[np.argmax(head.mesh.vertices[:, 2])]
-    theirs = TexturedMesh(
-        layout, vertices + ours - vertices[vertices[:, 2].argmax()], read_photo(tmp_path / "f_texture.png").pixels
-    )
-    pictures = [
-        render(renderer, mesh, orbit_camera(torch.zeros(1, 3), 96), (96, 96))[0][36:72, 34:62]
-        for mesh in (head.mesh, theirs)
-    ]
-    assert (
-        np.median(np.abs(np.int32(pictures[0]) - pictures[1])) < 8
-    )  # the cylinder folds over at the nose and the mouth
+    # Both heads, eyes on eyes, show the same upper face. The test's cylinder folds over at the nose and the mouth.
+    shift = (head.mesh.vertices[model.landmarks_68[36:48]] - vertices[ict.landmarks_68[36:48]]).mean(0)
+    theirs = TexturedMesh(layout, vertices + shift, read_photo(tmp_path / "f_texture.png").pixels)
+    camera = orbit_camera(torch.zeros(1, 3), 96)
+    pictures = [render(renderer, mesh, camera, (96, 96))[0][28:50, 34:62] for mesh in (head.mesh, theirs)]
+    assert peak_signal_noise_ratio(*pictures) > 20
 
 
 def test_the_real_ict_facekit(ict_folder, ict, tmp_path, astronaut, renderer, head):

@@ -92,10 +92,11 @@ class Job:
         """Do the work on every core. A photo that fails has its error in its outcome, and stops no other."""
         processes, stopped = self.processes or self._worthwhile_processes(), threading.Event()
         self._settings  # noqa: B018 (builds the pipeline once, before any thread asks for it)
+        heavy = self.reconstructor.pipeline.completer.heavy  # else a result does not depend on the size of its job
         if processes > 1:
-            work = in_processes(self.in_turn, self._share, processes)
+            work = in_processes(self.in_turn, self._share, processes, heavy)
         else:
-            work = on_each_core(lambda paths: self.in_turn(paths, stopped), self._share, stopped)
+            work = on_each_core(lambda paths: self.in_turn(paths, stopped), self._share, stopped, heavy)
         for outcomes in work:
             yield from outcomes
 

@@ -34,9 +34,9 @@ def _do(item: Any) -> Any:
     return _work[0](item)
 
 
-def in_processes(work: Callable[[Any], Any], items: Sequence[Any], count: int) -> Iterator[Any]:
+def in_processes(work: Callable[[Any], Any], items: Sequence[Any], count: int, spare_cores: bool) -> Iterator[Any]:
     """The results in order. Closing the iterator drops the items that have not begun."""
-    threads = max(1, torch.get_num_threads() // count)
+    threads = max(1, torch.get_num_threads() // count) if spare_cores else 1
     pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start, (work, threads))
     try:
         yield from pool.map(_do, items)

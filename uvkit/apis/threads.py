@@ -14,12 +14,17 @@ Result = TypeVar("Result")
 
 
 def on_each_core(
-    work: Callable[[Item], Result], items: Sequence[Item], stopped: Event | None = None
+    work: Callable[[Item], Result], items: Sequence[Item], stopped: Event | None = None, spare_cores: bool = True
 ) -> Iterator[Result]:
-    """The results in order. Closing the iterator drops the items that have not begun, and sets `stopped`."""
+    """The results in order. Closing the iterator drops the items that have not begun, and sets `stopped`.
+
+    With `spare_cores`, those that no item keeps busy go to torch.
+    """
     threads = torch.get_num_threads()
     workers = max(1, min(threads, len(items), MOST_THREADS))
-    pool = ThreadPoolExecutor(workers, initializer=torch.set_num_threads, initargs=(threads // workers,))
+    pool = ThreadPoolExecutor(
+        workers, initializer=torch.set_num_threads, initargs=(threads // workers if spare_cores else 1,)
+    )
     try:
         yield from pool.map(work, items)
     finally:

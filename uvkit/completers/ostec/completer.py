@@ -37,6 +37,8 @@ class OSTeC(Completer):
     `Projector`.
     """
 
+    heavy = True
+
     def __init__(
         self,
         head_model: HeadModel,
