@@ -1,10 +1,11 @@
 """Parts of uvkit on their own, each beside its yardstick in one run. docs/results.md gives the method."""
 
 import argparse
-import runpy
+import sys
 import time
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -32,7 +33,8 @@ def milliseconds(work: Callable[[], object], repeats: int = 9) -> float:
 
 
 def time_rasteriser(ours: Reconstructor, rival: Path) -> None:
-    head, theirs = ours.pipeline.head_model, runpy.run_path(str(rival))["rasterise"]
+    sys.path.append(str(rival.parent))
+    head, theirs = ours.pipeline.head_model, import_module(rival.stem).rasterise
     points, triangles = (
         project(head.mean[None], orbit_camera(torch.tensor([[30.0, 0, 0]]), 1024)),
         head.layout.triangles,

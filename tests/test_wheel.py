@@ -103,6 +103,10 @@ def test_a_broken_plugin_is_named_and_stops_nothing(run, tmp_path):
     assert "flat_fill" in done.stdout
 
 
+def test_the_wheel_holds_the_apps_script(run):
+    assert (run.folder / "installed/uvkit/app/head.js").read_text() == (ROOT / "uvkit/app/head.js").read_text()
+
+
 def test_verifying_needs_no_extra(run):
     assert run("verify", "photo.png", "photo.png", path=[]).stdout.startswith("same person")
 
