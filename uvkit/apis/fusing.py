@@ -11,14 +11,14 @@ import numpy as np
 import torch
 from torch.nn.functional import interpolate
 
-from uvkit.apis.threads import on_each_core
+from uvkit.apis.threads import MOST_THREADS, on_each_core
 from uvkit.apis.verifier import Comparer
 from uvkit.errors import InputError, NoFaceError
 from uvkit.fitters import JointFitter
 from uvkit.io import videos
 from uvkit.io.images import PhotoSource, read_photo
 from uvkit.pipelines import ReconstructionPipeline
-from uvkit.pipelines.fusion import Fuser
+from uvkit.pipelines.fusion import OTHER_EXPRESSION_M, OTHER_EXPRESSION_SAY, Fuser
 from uvkit.pipelines.sightings import Sighting, judge
 from uvkit.structures import Embeddings, Landmarks, Observation, PartialUV, Photo, TexturedHead
 
@@ -28,8 +28,6 @@ _GROUP_DEG = 30
 _LARGEST_MAP = 2048
 # Lamps that stay put light each view differently, and a head for every side wants their mean.
 _EVEN_LIGHT = {"reach": 1 / 200, "favour": 1.6, "same_exposure": 0.15}
-_AT_ONCE = 4
-_OTHER_EXPRESSION_M, _OTHER_EXPRESSION_SAY = 0.002, 0.5
 
 
 @dataclass(frozen=True)
@@ -102,7 +100,7 @@ def _survey(
         return found, Use(photo.name, "left out", "it seems to show someone else" if found else reason)
 
     candidates, uses, pictures = list[_Candidate](), list[Use](), _pictures(sources)
-    while some := list(islice(pictures, _AT_ONCE)):
+    while some := list(islice(pictures, MOST_THREADS)):
         for (source, frame, _), (found, use) in zip(some, on_each_core(look, [each[2] for each in some]), strict=True):
             candidates += [_Candidate(source, frame, len(uses), *each) for each in found]
             uses.append(use)
@@ -129,7 +127,7 @@ def _blend(pipeline: ReconstructionPipeline, photos: Sequence[Photo], chosen: Se
         )
     order = sorted(range(len(chosen)), key=lambda i: abs(chosen[i].sighting.yaw_deg))
     lips = torch.tensordot(fits.expression[order], head.expression_basis[:, head.landmarks_68[48:]], 1)
-    say = torch.where((lips - lips[0]).norm(dim=2).mean(1) > _OTHER_EXPRESSION_M, _OTHER_EXPRESSION_SAY, 1)
+    say = torch.where((lips - lips[0]).norm(dim=2).mean(1) > OTHER_EXPRESSION_M, OTHER_EXPRESSION_SAY, 1)
     views = PartialUV.cat(
         [pipeline.unwrap(photos[i], fits[i], chosen[i].sighting.landmarks.masks, size) for i in order]
     )

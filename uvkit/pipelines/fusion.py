@@ -13,6 +13,8 @@ from uvkit.geometry.window import BLACK, SEEN, to_logs
 from uvkit.interfaces import HeadModel, Renderer
 from uvkit.structures import PartialUV
 
+OTHER_EXPRESSION_M = 0.002  # the mean shift of the lips from which a view shows another expression
+OTHER_EXPRESSION_SAY = 0.5  # how much such a view counts
 _LEAD, _LEAD_ON_FEATURES = 1.1, 1.7  # how much the first view is favoured; no seam should cross an eye or the lips
 
 

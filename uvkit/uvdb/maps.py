@@ -16,7 +16,7 @@ from uvkit.geometry.sampling import resize
 from uvkit.io.images import to_uint8
 from uvkit.io.uvset import Rejection
 from uvkit.pipelines import ReconstructionPipeline
-from uvkit.pipelines.fusion import Fuser
+from uvkit.pipelines.fusion import OTHER_EXPRESSION_M, OTHER_EXPRESSION_SAY, Fuser
 from uvkit.pipelines.sightings import Sighting, judge
 from uvkit.structures import Fit, Landmarks, Observation, PartialUV, Photo
 from uvkit.uvdb.captures import Capture
@@ -25,8 +25,6 @@ _LONGEST_SIDE_PX = 2048
 _LEAST_FACE_PX = 80
 _FRONTAL_DEG = 20
 _FRAMES_PER_GROUP, _MOST_MAPS = 2, 4
-_OTHER_EXPRESSION_M = 0.002  # the mean shift of the lips from which a frontal view starts a map of its own
-_OTHER_EXPRESSION_SAY = 0.5
 
 
 @dataclass(frozen=True)
@@ -91,7 +89,7 @@ class MapMaker:
         lips = torch.tensordot(fits.expression, self.lips, 1)
         apart, leads = (lips[:, None] - lips).norm(dim=3).mean(2), [0]
         for i, frame in enumerate(frames):
-            if abs(frame.yaw_deg) < _FRONTAL_DEG and apart[i, leads].min() > _OTHER_EXPRESSION_M:
+            if abs(frame.yaw_deg) < _FRONTAL_DEG and apart[i, leads].min() > OTHER_EXPRESSION_M:
                 leads = [*leads, i][:_MOST_MAPS]
         nearest = apart[:, leads].argmin(1).tolist()
         return [
@@ -108,7 +106,7 @@ class MapMaker:
         partials = PartialUV.cat([self._unwrap(frame, fit) for frame, fit in zip(frames, fits, strict=True)])
         for members in self._expressions(frames, fits):
             order = members + [i for i in range(len(frames)) if i not in members]
-            fused = self.fuse(partials[order], [1 if i in members else _OTHER_EXPRESSION_SAY for i in order])
+            fused = self.fuse(partials[order], [1 if i in members else OTHER_EXPRESSION_SAY for i in order])
             if not fused.visibility.max() > 0:
                 continue
             lead = members[0]
