@@ -67,6 +67,10 @@ class HeadModel(Structure):
         right = int(np.where((self.regions["eyes"] > 0.5) & (x < 0), z, -np.inf).argmax())
         return right, int(self.mirror[right])
 
+    def skin_rows(self, size: int) -> int:
+        """How many rows of an atlas of `size`² lie above the `interior`."""
+        return round((1 - len(self.interior) / self.interior.shape[1]) * size)
+
     def shape(self, identity: Tensor, expression: Tensor | None = None) -> Tensor:
         """Vertices (B, V, 3) for coefficients (B, I) and (B, E); the neutral head without `expression`."""
         vertices = self.mean + torch.tensordot(identity, self.identity_basis, 1)

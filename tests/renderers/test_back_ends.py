@@ -4,6 +4,7 @@ import torch
 import trimesh
 
 from uvkit.geometry.camera import project, warp_camera
+from uvkit.geometry.mesh import without_backs
 from uvkit.geometry.shading import sample_texture, shade, texture_grid
 from uvkit.plugins import build, entries
 from uvkit.registry import RENDERERS
@@ -83,3 +84,13 @@ def test_a_shared_edge_leaves_no_crack(renderer):
 def test_a_triangle_that_cannot_be_drawn_is_left_out(renderer, corner):
     points = torch.tensor([[[0.0, 0, 1], [9, 0, 1], corner]])
     assert (renderer.rasterise(points, np.array([[0, 1, 2]]), (10, 10)).face == -1).all()
+
+
+@pytest.mark.parametrize("yaw_deg", [0, 35, -90])
+def test_a_head_without_its_back_faces_looks_the_same(renderer, model, posed, yaw_deg):
+    fit = posed(yaw_deg, jawOpen=0.5)
+    points, triangles = project(fit.vertices, fit.camera), model.layout.triangles
+    fronts = without_backs(points[0].numpy(), triangles)
+    assert 0.3 < fronts.any(1).mean() < 0.7
+    whole, culled = (renderer.rasterise(points, each, (640, 640)).face for each in (triangles, fronts))
+    assert (whole != culled).sum() < 0.005 * (whole >= 0).sum()  # the inside of the neck, and of the mouth's stand-ins

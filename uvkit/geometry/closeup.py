@@ -17,6 +17,8 @@ _MARGIN = 1.08
 class CloseUp(View):
     """The view of a batch of one fit, `size`² pixels around the head, whatever the photo's size."""
 
+    two_sided = False
+
     def __init__(self, renderer: Renderer, triangles: np.ndarray, photo: Photo, fit: Fit, size: int) -> None:
         self.photo, self.size = photo, size
         self.photo_points = project(fit.vertices, fit.camera)[0, :, :2].numpy()

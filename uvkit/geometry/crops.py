@@ -28,7 +28,9 @@ def mirroring(width: int) -> np.ndarray:
 
 
 def compose(second: np.ndarray, first: np.ndarray) -> np.ndarray:
-    return second @ np.r_[first, [[0, 0, 1]]]
+    both = second[:, :2] @ first
+    both[:, 2] += second[:, 2]
+    return both
 
 
 def invert(affine: np.ndarray) -> np.ndarray:
@@ -40,22 +42,23 @@ def transform(affine: np.ndarray, points: np.ndarray) -> np.ndarray:
 
 
 def scale_of(affine: np.ndarray) -> float:
-    return math.sqrt(abs(np.linalg.det(affine[:, :2])))
+    return math.sqrt(abs(affine[0, 0] * affine[1, 1] - affine[0, 1] * affine[1, 0]))
 
 
-def _bounds(points: np.ndarray) -> np.ndarray:
+def bounds(points: np.ndarray) -> np.ndarray:
+    """The least and the greatest (2, D) of points (N, D). Reducing each axis alone is far faster."""
     return np.array([[axis.min(), axis.max()] for axis in points.T]).T
 
 
 def region(pixels: np.ndarray, points: np.ndarray, shrink: float) -> tuple[np.ndarray, np.ndarray]:
     """The part of a picture around `points`, averaged down by the whole part of `shrink`, and the map onto it."""
     limit = np.array(pixels.shape[1::-1])
-    step = int(np.clip(shrink, 1, limit.min()))
-    first, last = _bounds(points)
+    step = int(min(max(shrink, 1), *limit))
+    first, last = bounds(points)
     low = np.clip(np.floor(first).astype(int) - 2 * step, 0, limit - step)
     count = np.maximum((np.minimum(np.ceil(last).astype(int) + 3 * step, limit) - low) // step, 1)
     part = reduce(pixels, step, (int(low[1]), int(low[0])), (int(count[1]), int(count[0])))
-    return part, compose(scaling(1 / step, 1 / step), np.c_[np.eye(2), -low])
+    return part, compose(scaling(1 / step, 1 / step), np.array([[1, 0, -low[0]], [0, 1, -low[1]]]))
 
 
 def crop(pixels: np.ndarray, affine: np.ndarray, size: int, padding: int | None = PADDING) -> np.ndarray:
@@ -72,5 +75,5 @@ def crop(pixels: np.ndarray, affine: np.ndarray, size: int, padding: int | None 
 
 def around(points: np.ndarray, margin: float, size: int) -> np.ndarray:
     """The map (2, 3) for the upright square that holds the points (N, 2), widened by the factor `margin`."""
-    low, high = _bounds(points)
+    low, high = bounds(points)
     return crop_affine((low + high) / 2, margin * (high - low).max(), size)

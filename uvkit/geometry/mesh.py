@@ -25,6 +25,25 @@ def vertex_normals(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray:
     return normals / np.sqrt(np.einsum("vk,vk->v", normals, normals) + np.float32(1e-30))[:, None]
 
 
+@numba.njit(cache=True, nogil=True)
+def _collapse_backs(points: np.ndarray, triangles: np.ndarray, out: np.ndarray) -> None:
+    for f in range(len(triangles)):
+        a, b, c = np.uint32(triangles[f, 0]), np.uint32(triangles[f, 1]), np.uint32(triangles[f, 2])
+        x, y = points[a, 0], points[a, 1]
+        front = (points[b, 0] - x) * (points[c, 1] - y) < (points[b, 1] - y) * (points[c, 0] - x)
+        out[f, 0], out[f, 1], out[f, 2] = a * front, b * front, c * front
+
+
+def without_backs(points: np.ndarray, triangles: np.ndarray) -> np.ndarray:
+    """The triangles, with those that face away in the picture shrunk to a point. `points` (V, 2+) are pixels.
+
+    A closed mesh looks the same, with the same triangle numbers, and draws in little over half the time.
+    """
+    out = np.empty(triangles.shape, np.int32)
+    _collapse_backs(np.ascontiguousarray(points[:, :2], np.float32), np.ascontiguousarray(triangles, np.int32), out)
+    return out
+
+
 def directed_edges(faces: np.ndarray) -> np.ndarray:
     """Each side (F * N, 2) of each face (F, N), in order."""
     return np.stack([faces, np.roll(faces, -1, 1)], -1).reshape(-1, 2)

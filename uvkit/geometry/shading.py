@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from uvkit.geometry.camera import project
+from uvkit.geometry.mesh import without_backs
 from uvkit.geometry.sampling import sample
 from uvkit.interfaces import Renderer
 from uvkit.structures import Camera, Fragments, TexturedMesh, UVLayout
@@ -60,9 +61,10 @@ def shade(textures: Tensor, uv: Tensor) -> Tensor:
 
 
 def render(
-    renderer: Renderer, mesh: TexturedMesh, camera: Camera, size: Sequence[int]
+    renderer: Renderer, mesh: TexturedMesh, camera: Camera, size: Sequence[int], two_sided: bool = True
 ) -> tuple[np.ndarray, np.ndarray]:
     """The unlit mesh through one camera: 8-bit RGB (H, W, 3), and where it covers the picture (H, W)."""
     points = project(torch.from_numpy(mesh.vertices)[None].to(camera.K), camera)
-    fragments = renderer.rasterise(points, mesh.layout.triangles, size)
+    triangles = mesh.layout.triangles if two_sided else without_backs(points[0].numpy(), mesh.layout.triangles)
+    fragments = renderer.rasterise(points, triangles, size)
     return sample_texture(fragments, mesh.layout, mesh.texture), fragments.face.numpy(force=True)[0] >= 0

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from uvkit.geometry.camera import project
-from uvkit.geometry.mesh import vertex_normals
+from uvkit.geometry.mesh import vertex_normals, without_backs
 from uvkit.geometry.sampling import sample
 from uvkit.interfaces import Renderer
 from uvkit.structures import Camera
@@ -17,13 +17,16 @@ from uvkit.structures import Camera
 class View:
     """Vertices (V, 3) through a batch of one camera, in a picture of `size` (height, width)."""
 
+    two_sided = True
+
     def __init__(
         self, renderer: Renderer, vertices: np.ndarray, triangles: np.ndarray, camera: Camera, size: Sequence[int]
     ) -> None:
         self.vertices, self.triangles, self.camera = vertices, triangles, camera
         points = project(torch.from_numpy(vertices)[None].to(camera.K), camera)
-        self.fragments = renderer.rasterise(points, triangles, size)
         self.points = points[0].numpy()  # pixel x, pixel y and depth
+        drawn = triangles if self.two_sided else without_backs(self.points, triangles)
+        self.fragments = renderer.rasterise(points, drawn, size)
         self.depth = self.fragments.depth.numpy(force=True)[0]
         self.covered = self.fragments.face.numpy(force=True)[0] >= 0
         self.pixels_per_metre = float(camera.K[0, :2, :2].det().abs().sqrt() / camera.t[0, 2])

@@ -1,10 +1,12 @@
 """The face window: the part of the atlas, ear to ear and hairline to throat, that generators work on."""
 
+from functools import reduce
+
 import cv2
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import conv2d, pad
+from torch.nn.functional import pad
 
 from uvkit.geometry.mesh import smoothstep
 from uvkit.geometry.sampling import resize
@@ -32,9 +34,11 @@ def ramp(values: Tensor, low: float, high: float) -> Tensor:
 
 
 def box_blur(maps: Tensor, side: int) -> Tensor:
-    """The mean of the `side`² texels round each of maps (B, C, H, W). As a convolution, it is faster than pooling."""
-    kernel = maps.new_full((maps.shape[1], 1, side, side), side**-2)
-    return conv2d(pad(maps, [side // 2] * 4, "replicate"), kernel, groups=maps.shape[1])
+    """The mean of the `side`² texels round each of maps (B, C, H, W). Sums of shifts are faster than pooling."""
+    sums = pad(maps, [side // 2] * 4, "replicate")
+    for axis in (2, 3):
+        sums = reduce(torch.add, (sums.narrow(axis, shift, maps.shape[axis]) for shift in range(side)))
+    return sums / side**2
 
 
 def high_pass(maps: Tensor) -> Tensor:

@@ -33,8 +33,8 @@ class Delighter:
 
     def __init__(self, head_model: HeadModel, renderer: Renderer) -> None:
         self.triangles, self.atlas = head_model.layout.triangles, Atlas(renderer, head_model.layout, _SIZE)
-        self.share = 1 - len(head_model.interior) / head_model.interior.shape[1]
-        self.rows, regions = round(self.share * _SIZE), head_model.regions
+        self.skin_rows = head_model.skin_rows
+        self.rows, regions = self.skin_rows(_SIZE), head_model.regions
         (x, y, z), marks = head_model.mean.numpy().T, head_model.mean[head_model.landmarks_68].numpy()
         brows = np.linalg.norm(head_model.mean.numpy()[:, None] - marks[17:27], axis=2).min(1)
         bare = smoothstep(brows, 0.008, 0.014) * plain_skin(head_model)
@@ -75,6 +75,6 @@ class Delighter:
         # Hair keeps its colour, and near the skin follows it.
         skin = smoothstep(self.scalp, 0.8, 0.3) * smoothstep(hair, 0.7, 0.3)
         light = settling_membrane(light.clip(-_MOST, _MOST), skin, 0.0, 0.05)
-        out, rows = texture.copy(), round(self.share * len(texture))
+        out, rows = texture.copy(), self.skin_rows(len(texture))
         out[:rows] = (out[:rows] + BLACK / 2) * resize(np.exp(-light), out[:rows].shape) - BLACK / 2
         return out

@@ -23,4 +23,6 @@ def preview(renderer: Renderer, photo: Photo, head: TexturedHead) -> np.ndarray:
     overlay = np.where(view.covered[..., None], cv2.addWeighted(picture, 0.4, clay, 0.6, 0, dtype=cv2.CV_8U), picture)
     for point in crops.transform(view.from_photo, head.fit.landmarks_68[0].numpy()) * 2**_SUBPIXEL_BITS:
         cv2.circle(overlay, point.round().astype(int), 2**_SUBPIXEL_BITS, (0, 230, 90), -1, cv2.LINE_AA, _SUBPIXEL_BITS)
-    return np.hstack([picture, overlay, *views(renderer, head.mesh, _YAWS_DEG, _TILE_PX, supersampling=1)])
+    return np.hstack(
+        [picture, overlay, *views(renderer, head.mesh, _YAWS_DEG, _TILE_PX, supersampling=1, two_sided=False)]
+    )

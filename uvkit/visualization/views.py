@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from uvkit.geometry.camera import orbit_camera
+from uvkit.geometry.crops import bounds
 from uvkit.geometry.shading import render
 from uvkit.interfaces import Renderer
 from uvkit.structures import TexturedMesh
@@ -16,10 +17,15 @@ BACKGROUND = 235
 
 
 def views(
-    renderer: Renderer, mesh: TexturedMesh, yaws_deg: Sequence[float], size: int, supersampling: int = 2
+    renderer: Renderer,
+    mesh: TexturedMesh,
+    yaws_deg: Sequence[float],
+    size: int,
+    supersampling: int = 2,
+    two_sided: bool = True,
 ) -> Iterator[np.ndarray]:
     """Unlit 8-bit pictures (size, size, 3), all at one scale that shows the whole head."""
-    low, high = mesh.vertices.min(0), mesh.vertices.max(0)
+    low, high = bounds(mesh.vertices)
     large, texture = size * supersampling, mesh.texture
     while len(texture) > 2 * large:  # sampling a finer texture would alias
         texture = cv2.resize(texture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
@@ -27,6 +33,6 @@ def views(
     for camera in orbit_camera(
         torch.tensor([[yaw, 0.0, 0.0] for yaw in yaws_deg]), large, 1.12 * float((high - low).max())
     ):
-        picture, covered = render(renderer, mesh, camera, (large, large))
+        picture, covered = render(renderer, mesh, camera, (large, large), two_sided)
         picture = cv2.copyTo(picture, covered.view(np.uint8), np.full_like(picture, BACKGROUND))
         yield cv2.resize(picture, (size, size), interpolation=cv2.INTER_AREA)

@@ -29,9 +29,9 @@ class MirrorCompleter(Completer):
     def __init__(self, head_model: HeadModel, renderer: Renderer, relight_rim: bool = True) -> None:
         super().__init__()
         self.layout_id, self.relight_rim = head_model.layout.id, relight_rim
-        self.skin_share = 1 - len(head_model.interior) / head_model.interior.shape[1]
+        self.skin_rows = head_model.skin_rows
         atlas = Atlas(renderer, head_model.layout, _COARSE_SIZE)
-        rows = round(self.skin_share * _COARSE_SIZE)
+        rows = self.skin_rows(_COARSE_SIZE)
         self.regions = {name: atlas.spread(values)[:rows] for name, values in head_model.regions.items()}
         # A profile hides the middle of the face. From the nose down, the features run straight across it.
         x, y, z = atlas.spread(head_model.mean.numpy())[:rows].transpose(2, 0, 1)
@@ -54,7 +54,7 @@ class MirrorCompleter(Completer):
             partial.visibility[:, 0].numpy(force=True),
         )
         full: np.ndarray = np.empty(textures.shape, np.float32)
-        rows = round(self.skin_share * full.shape[1])
+        rows = self.skin_rows(full.shape[1])
         for i, (texture, visibility) in enumerate(zip(textures, visibilities, strict=True)):
             if partial.hair is None:
                 hair = resize(self.regions["scalp"], visibility[:rows].shape)

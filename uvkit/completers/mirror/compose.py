@@ -31,8 +31,9 @@ def _compose(
 ) -> None:
     """`fields` (9, h, W) have the chart's width and are coarse down it. Plain inner loops vectorise."""
     (height, width), coarse = visibility.shape, fields.shape[1]
-    one, black, rows = np.float32(1), np.float32(BLACK), np.empty((14, width), np.float32)
+    one, black, rows = np.float32(1), np.float32(BLACK), np.empty((13, width), np.float32)
     soft, grain, twin_seen, mirrored, kept = rows[6], rows[9], rows[10], rows[11], rows[12]
+    own, twins = np.empty((3, width), np.float32), np.empty((3, width), np.float32)
     for y in range(height):
         at = min(max((y + 0.5) * coarse / height - 0.5, 0.0), coarse - 1.0)
         share, seen, fine, long = np.float32(at - int(at)), visibility[y], pores[y], strands[y]
@@ -43,6 +44,8 @@ def _compose(
         for x in range(width):
             twin = np.uint32(width - 1 - x)
             twin_seen[x], mirrored[x] = seen[twin], min(seen[twin], soft[twin])
+            for c in range(3):
+                own[c, x] = twins[c, twin] = texture[y, x, c]
         for x in range(width):
             grain[x] = one + rows[7, x] * fine[x] + rows[8, x] * long[x]
             mirrored[x] = _ramp(mirrored[x], KEPT[0], KEPT[1])
@@ -50,12 +53,15 @@ def _compose(
             outseen = mirrored[x] * _ramp(twin_seen[x] - seen[x], 0.15, 0.4) * _ramp(seen[x], _OUTSEEN[1], _OUTSEEN[0])
             most = max(_ramp(soft[x], KEPT[0], KEPT[1]), _ramp(seen[x], _SURE[0], _SURE[1]))
             kept[x] = min(_ramp(seen[x], KEPT[0], KEPT[1]) * (one - outseen), most)
+        for c in range(3):
+            fill, gain, mine, other = rows[c], rows[3 + c], own[c], twins[c]
+            for x in range(width):
+                value = fill[x] * grain[x]
+                value += mirrored[x] * ((other[x] + black) * gain[x] - black - value)
+                mine[x] = min(max(value + kept[x] * (mine[x] - value), np.float32(0)), one)
         for x in range(width):
-            twin = np.uint32(width - 1 - x)
             for c in range(3):
-                value = rows[c, x] * grain[x]
-                value += mirrored[x] * ((texture[y, twin, c] + black) * rows[3 + c, x] - black - value)
-                out[y, x, c] = min(max(value + kept[x] * (texture[y, x, c] - value), np.float32(0)), one)
+                out[y, x, c] = own[c, x]
 
 
 def compose(

@@ -25,6 +25,14 @@ def _typical(colours: np.ndarray, weight: np.ndarray, default: np.ndarray) -> np
     return np.median(colours[::2, ::2][weight >= weight.max() / 2], 0) if weight.sum() > 1 else default
 
 
+def _spread_coarsely(
+    values: np.ndarray, weight: np.ndarray, typical: np.ndarray | float, settling: float
+) -> np.ndarray:
+    """`settling_membrane` at half size, for a field whose border hardly shows."""
+    coarse, held = shrink_weighted(values, weight, tuple(side // 2 for side in weight.shape))
+    return resize(settling_membrane(coarse, 4 * held / (1 + 3 * held), typical, 4 * settling), weight.shape)
+
+
 def _rim_lift(colours: np.ndarray, quality: np.ndarray, bare: np.ndarray) -> np.ndarray:
     """Gains that give the rim of the seen skin the colour of the skin inside it.
 
@@ -91,7 +99,7 @@ def complete_skin(
     # Skin seen at a glancing angle reflects the room, so it counts for less, and its hue least.
     alike *= 0.15 + smoothstep(np.minimum(quality, quality[:, ::-1]), 0.3, 0.6)
     ratio = (logs - logs[:, ::-1]).clip(-1.5, 1.5) @ (0.55 * np.eye(3, dtype=np.float32) + 0.15)
-    gain = np.exp(settling_membrane(ratio, 0.5 * alike, 0.0, _SETTLING / 8))
+    gain = np.exp(_spread_coarsely(ratio, 0.5 * alike, 0.0, _SETTLING / 8))
     borrowed = known[:, ::-1] * (1 - known)
     share = (borrowed / np.maximum(known + borrowed, 1e-6))[..., None]
     colours = colours + share * ((colours[:, ::-1] + BLACK) * gain - BLACK - colours)
@@ -110,12 +118,12 @@ def complete_skin(
     distance = cv2.distanceTransform((known < 0.5).view(np.uint8), cv2.DIST_L2, 3)
     shade = 1 + (regions["shade"] - 1) * smoothstep(distance, 0, 3)
     fill = settling_membrane(colours, bare, skin_colour, settling, across) * shade[..., None]
-    fill += hair * (settling_membrane(colours, haired, hair_colour, _SETTLING) - fill)
+    fill += hair * (_spread_coarsely(colours, haired, hair_colour, _SETTLING) - fill)
     fill += known[..., None] * (colours - fill)
 
     # Filled parts get the grain of the seen ones, or they would look like plastic.
-    green = cv2.extractChannel(texture, 1)
-    detail = resize(cv2.absdiff(green, cv2.blur(green, (len(green) // 100 + 2,) * 2)), coarse)
+    green, side = cv2.extractChannel(texture[::2], 1), len(texture) // 100 + 2
+    detail = resize(cv2.absdiff(green, cv2.blur(green, (side, side // 2))), coarse)
     roughness = (detail / (colours[..., 1] + BLACK))[..., None]
     strengths = [
         min(1.3 * _typical(roughness, part * (cover > 0.99), np.zeros(1, np.float32)).item(), limit) * where[..., 0]
