@@ -97,14 +97,25 @@ def test_a_folder_without_people_is_refused(tmp_path, name, capsys):
     assert name in capsys.readouterr().err
 
 
-def test_views_with_different_exposures_blend_without_a_seam(model, renderer, astronaut):
+def fused_with_a_brighter_view(model, renderer, astronaut, gain):
     truth = torch.from_numpy(astronaut[:256, 100:356]).permute(2, 0, 1)[None] / 255 * 0.7
     visibility = torch.stack([torch.linspace(1, 0, 256), torch.linspace(0, 1, 256)])[:, None, None].expand(
         2, 1, 256, 256
     )
-    views = PartialUV(torch.cat([truth, 1.3 * (truth + window.BLACK) - window.BLACK]), visibility, model.layout.id)
+    views = PartialUV(torch.cat([truth, gain * (truth + window.BLACK) - window.BLACK]), visibility, model.layout.id)
     fused = Fuser(model, renderer, 256)(replace(views, texture=views.texture * (visibility > 0.1)))
-    torch.testing.assert_close(fused.texture, truth, atol=1e-3, rtol=0)
+    return fused.texture, views.texture
+
+
+def test_views_with_different_exposures_blend_without_a_seam(model, renderer, astronaut):
+    fused, views = fused_with_a_brighter_view(model, renderer, astronaut, 1.4)
+    torch.testing.assert_close(fused, views[:1], atol=1e-3, rtol=0)
+
+
+def test_a_slightly_brighter_view_is_the_lamps_doing_and_keeps_its_light(model, renderer, astronaut):
+    fused, views = fused_with_a_brighter_view(model, renderer, astronaut, 1.1)
+    torch.testing.assert_close(fused[0, ..., :40], views[0, ..., :40], atol=2e-3, rtol=0)
+    torch.testing.assert_close(fused[0, ..., -40:], views[1, ..., -40:], atol=2e-3, rtol=0)
 
 
 @pytest.mark.parametrize(

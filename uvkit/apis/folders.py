@@ -11,6 +11,7 @@ from typing import Any
 from uvkit.errors import InputError
 from uvkit.io.atomic import write_files
 from uvkit.io.results import FILES, read_fit_record
+from uvkit.structures import Photo
 
 _LONGEST_STEM_BYTES = 230
 
@@ -23,9 +24,10 @@ def digest(data: Any) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-def source_of(path: Path) -> dict[str, str]:
+def source_of(path: Path, photo: Photo) -> dict[str, str]:
     """What `fit.json` keeps to know its photo again. The path is hashed, as it may hold names."""
-    return {"name": path.name, "path_sha256": digest(os.fsencode(path.resolve()))}
+    digests = {"path_sha256": digest(os.fsencode(path.resolve())), "pixels_sha256": digest(photo.pixels.data)}
+    return {"name": path.name, **digests}
 
 
 def record_in(folder: Path) -> dict[str, Any]:

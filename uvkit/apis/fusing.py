@@ -18,7 +18,7 @@ from uvkit.fitters import JointFitter
 from uvkit.io import videos
 from uvkit.io.images import PhotoSource, read_photo
 from uvkit.pipelines import ReconstructionPipeline
-from uvkit.pipelines.fusion import OTHER_EXPRESSION_M, OTHER_EXPRESSION_SAY, Fuser
+from uvkit.pipelines.fusion import OTHER_EXPRESSION_M, OTHER_EXPRESSION_SAY, Fuser, lips_apart
 from uvkit.pipelines.sightings import Sighting, judge
 from uvkit.structures import Embeddings, Landmarks, Observation, PartialUV, Photo, TexturedHead
 
@@ -27,7 +27,7 @@ _MOST_FACES = 4  # of one picture
 _GROUP_DEG = 30
 _LARGEST_MAP = 2048
 # Lamps that stay put light each view differently, and a head for every side wants their mean.
-_EVEN_LIGHT = {"reach": 1 / 200, "favour": 1.6, "same_exposure": 0.15}
+_EVEN_LIGHT = {"reach": 1 / 200, "favour": 1.6}
 
 
 @dataclass(frozen=True)
@@ -126,8 +126,7 @@ def _blend(pipeline: ReconstructionPipeline, photos: Sequence[Photo], chosen: Se
             photos, Landmarks.cat([f.sighting.landmarks for f in chosen])
         )
     order = sorted(range(len(chosen)), key=lambda i: abs(chosen[i].sighting.yaw_deg))
-    lips = torch.tensordot(fits.expression[order], head.expression_basis[:, head.landmarks_68[48:]], 1)
-    say = torch.where((lips - lips[0]).norm(dim=2).mean(1) > OTHER_EXPRESSION_M, OTHER_EXPRESSION_SAY, 1)
+    say = torch.where(lips_apart(head, fits.expression[order])[0] > OTHER_EXPRESSION_M, OTHER_EXPRESSION_SAY, 1)
     views = PartialUV.cat(
         [pipeline.unwrap(photos[i], fits[i], chosen[i].sighting.landmarks.masks, size) for i in order]
     )

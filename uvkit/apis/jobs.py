@@ -129,7 +129,7 @@ class Job:
             if not self.force and (finished := names.finished(job, files)):
                 return Outcome(path, *finished, skipped=True)
             photo = read_photo(path)
-            source, folders = source_of(path) | {"pixels_sha256": digest(photo.pixels.data)}, list[Path]()
+            source, folders = source_of(path, photo), list[Path]()
             heads = self.reconstructor.heads(photo, all_faces=self.all_faces, mask=self.mask, seed=self.seed)
             for i, head in enumerate(heads):
                 folders = folders or names.claim(source, head.faces_in_photo)
@@ -147,7 +147,7 @@ class Job:
     def fuse(self) -> tuple[Path, list[Use]]:
         """Make one head of all the paths, under the first one's stem."""
         head, uses = self.reconstructor.fuse(list(dict.fromkeys(self.paths)), seed=self.seed)
-        source = source_of(self.paths[0]) | {"pixels_sha256": digest(head.photo.pixels.data)}
+        source = source_of(self.paths[0], head.photo)
         (folder,) = Folders(self.out, stem_of(self.paths[0]), (), all_faces=False).claim(source, 1)
         used = [Path(use.name).name for use in uses if use.outcome == "used"]
         unfinish(folder)

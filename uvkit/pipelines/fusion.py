@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 import torch
+from torch import Tensor
 
 from uvkit.geometry.atlas import Atlas
 from uvkit.geometry.mesh import smoothstep
@@ -15,7 +16,15 @@ from uvkit.structures import PartialUV
 
 OTHER_EXPRESSION_M = 0.002  # the mean shift of the lips from which a view shows another expression
 OTHER_EXPRESSION_SAY = 0.5  # how much such a view counts
+# In the logarithm. Lamps that are stronger on one side pass for less, and evening that out would darken a cheek.
+_OTHER_EXPOSURE = (0.15, 0.3)
 _LEAD, _LEAD_ON_FEATURES = 1.1, 1.7  # how much the first view is favoured; no seam should cross an eye or the lips
+
+
+def lips_apart(head_model: HeadModel, expressions: Tensor) -> Tensor:
+    """For each pair (N, N) of expressions (N, E), the mean distance in metres between their lips."""
+    lips = torch.tensordot(expressions, head_model.expression_basis[:, head_model.landmarks_68[48:]], 1)
+    return (lips[:, None] - lips).norm(dim=3).mean(2)
 
 
 def _exposures(logs: np.ndarray, visibility: np.ndarray) -> np.ndarray:
@@ -35,7 +44,7 @@ class Fuser:
     """Each texel takes its gradients from the view that faces it best, and the Poisson equation joins them.
 
     Light, which is whatever varies over more than `reach` of the atlas, is averaged over the views by the power
-    `favour` of their claims. Exposures that differ by less than `same_exposure` in the logarithm are left alone.
+    `favour` of their claims.
     """
 
     def __init__(
@@ -45,9 +54,8 @@ class Fuser:
         size: int,
         reach: float = 1 / 40,
         favour: float = 4,
-        same_exposure: float = 0,
     ) -> None:
-        regions, self.reach, self.favour, self.same_exposure = head_model.regions, reach, favour, same_exposure
+        regions, self.reach, self.favour = head_model.regions, reach, favour
         features = np.maximum(np.maximum(regions["lids"], regions["lips"]), 1 - regions["skin"])
         features = cv2.dilate(Atlas(renderer, head_model.layout, size).spread(features), np.ones((size // 40,) * 2))
         self.lead = _LEAD + (_LEAD_ON_FEATURES - _LEAD) * cv2.GaussianBlur(features, (0, 0), size / 100)
@@ -59,7 +67,7 @@ class Fuser:
         visibility, logs = views.visibility[:, 0].numpy(), to_logs(views.texture).permute(0, 2, 3, 1).numpy()
         seen, size = visibility > SEEN, visibility.shape[-1]
         offsets = _exposures(logs[:, ::4, ::4], visibility[:, ::4, ::4])
-        needed = smoothstep(np.abs(offsets).max(1, keepdims=True), self.same_exposure, 2 * self.same_exposure + 1e-6)
+        needed = smoothstep(np.abs(offsets).max(1, keepdims=True), *_OTHER_EXPOSURE)
         logs = logs + (offsets * needed)[:, None, None]
         claim = np.stack([cv2.GaussianBlur(view, (0, 0), size / 150) for view in visibility]) + visibility / 4
         claim *= seen * np.array(say or [1] * len(views), np.float32)[:, None, None]

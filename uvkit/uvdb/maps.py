@@ -16,7 +16,7 @@ from uvkit.geometry.sampling import resize
 from uvkit.io.images import to_uint8
 from uvkit.io.uvset import Rejection
 from uvkit.pipelines import ReconstructionPipeline
-from uvkit.pipelines.fusion import OTHER_EXPRESSION_M, OTHER_EXPRESSION_SAY, Fuser
+from uvkit.pipelines.fusion import OTHER_EXPRESSION_M, OTHER_EXPRESSION_SAY, Fuser, lips_apart
 from uvkit.pipelines.sightings import Sighting, judge
 from uvkit.structures import Fit, Landmarks, Observation, PartialUV, Photo
 from uvkit.uvdb.captures import Capture
@@ -48,7 +48,6 @@ class MapMaker:
         head, renderer = pipeline.head_model, pipeline.renderer
         self.pipeline, self.joint = pipeline, JointFitter(head, renderer)
         self.fuse, self.complete = Fuser(head, renderer, window.ATLAS_SIZE), MirrorCompleter(head, renderer)
-        self.lips = head.expression_basis[:, head.landmarks_68[48:]]
 
     def _frame(self, photo: Photo) -> Frame:
         landmarks, *others = self.pipeline.find_faces(photo)
@@ -86,8 +85,7 @@ class MapMaker:
 
     def _expressions(self, frames: list[Frame], fits: Fit) -> list[list[int]]:
         """The frames in groups of one expression, each led by its most frontal one."""
-        lips = torch.tensordot(fits.expression, self.lips, 1)
-        apart, leads = (lips[:, None] - lips).norm(dim=3).mean(2), [0]
+        apart, leads = lips_apart(self.pipeline.head_model, fits.expression), [0]
         for i, frame in enumerate(frames):
             if abs(frame.yaw_deg) < _FRONTAL_DEG and apart[i, leads].min() > OTHER_EXPRESSION_M:
                 leads = [*leads, i][:_MOST_MAPS]
