@@ -33,7 +33,7 @@ class Picture:
 
 
 class FaceSet(Dataset):
-    """A picture's largest face is its person's. Heads are made by the `pipeline` config, and kept under `cache`.
+    """A picture's largest face is its person's. Heads are made by the config `head_pipeline`, and kept under `cache`.
 
     Without `heads`, the pictures are taken to be crops by ArcFace's five points, and nothing is fitted.
     """

@@ -37,7 +37,7 @@ def most_needed(covariance: Tensor, reader: Tensor, count: int) -> Tensor:
 def _convolutions(teacher: OnnxRecogniser) -> list[tuple[Tensor, Tensor]]:
     found = list[tuple[Tensor, Tensor]]()
 
-    def watch(operator: str, inputs: list[Any], _: Tensor) -> None:
+    def watch(operator: str, inputs: list[Any]) -> None:
         if operator == "Conv":
             found.append((inputs[1], inputs[2]))
 

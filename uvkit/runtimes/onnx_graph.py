@@ -76,13 +76,13 @@ class OnnxGraph(nn.Module):
         for i, constant in enumerate(constant for constant in graph.initializer if constant.name in needed):
             self.register_buffer(f"constant_{i}", torch.tensor(onnx.numpy_helper.to_array(constant)), persistent=False)
 
-    def forward(self, x: Tensor, watch: Callable[[str, list[Any], Tensor], None] | None = None) -> Tensor:
-        """`watch` is shown each operator with its inputs and its output."""
+    def forward(self, x: Tensor, watch: Callable[[str, list[Any]], None] | None = None) -> Tensor:
+        """`watch` is shown each operator with its inputs."""
         values = dict(zip(self.constants, self.buffers(), strict=True))
         values[self.input] = x.contiguous(memory_format=torch.channels_last)
         for operator, names, given, output in self.steps:
             inputs = [values[name] if name else None for name in names]
             values[output] = _OPERATORS[operator](*inputs, **given)
             if watch:
-                watch(operator, inputs, values[output])
+                watch(operator, inputs)
         return values[self.output]

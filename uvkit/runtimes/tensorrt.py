@@ -48,9 +48,9 @@ def platform(name: str | None, device: torch.device) -> dict[str, str | None]:
     return {"library": library, "version": trt.__version__, "gpu": gpu}
 
 
-def build(onnx: bytes, ranges: Sequence[Shapes], name: str | None = None) -> bytes:
+def build(onnx: bytes, ranges: Sequence[Shapes]) -> bytes:
     """An engine for inputs that each have a least, a usual and a greatest shape. Its precision is the file's."""
-    library, trt, logger = load(name)
+    library, trt, logger = load()
     builder = trt.Builder(logger)
     network = builder.create_network(1 << int(trt.NetworkDefinitionCreationFlag.STRONGLY_TYPED))
     parser = trt.OnnxParser(network, logger)
