@@ -4,6 +4,8 @@ import torch
 import trimesh
 
 from uvkit.geometry.camera import project, warp_camera
+from uvkit.geometry.shading import interpolate
+from uvkit.geometry.view import View
 from uvkit.pipelines import Unwrapper
 from uvkit.structures import Fit, Masks, Photo
 
@@ -67,3 +69,15 @@ def test_a_large_photo_does_not_alias(unwrap, posed):
     large = Fit(camera, fit.identity, fit.expression, fit.vertices, 4 * fit.landmarks_68, fit.confidence)
     partial = unwrap(Photo(stripes), large, None, 256)
     assert (partial.texture[0, 0][partial.visibility[0, 0] > 0] - 0.5).abs().max() < 0.03
+
+
+def test_a_slight_misfit_does_not_paint_the_noses_edge_on_the_far_cheek(unwrap, model, renderer, posed):
+    fit, mean = posed(45), model.mean.numpy()
+    from_tip = np.linalg.norm(mean - mean[model.landmarks_68[30]], axis=1)
+    longer = fit.vertices[0].numpy() + np.float32([0, 0, 0.002]) * (from_tip[:, None] < 0.02)
+    view = View(renderer, longer, model.layout.triangles, fit.camera, (640, 640))
+    red = 255 * interpolate(view.fragments, view.triangles, np.outer(from_tip < 0.015, [1, 0, 0]))
+    partial = unwrap(Photo(np.uint8(red)), fit, None, 512)
+    painted = (unwrap.atlas(512).spread(from_tip) > 0.027) & (partial.texture[0, 0].numpy() > 0.5)
+    assert painted.sum() > 20
+    assert np.quantile(partial.visibility[0, 0].numpy()[painted], 0.9) < 0.15

@@ -9,24 +9,16 @@ import torch
 
 from uvkit.geometry import crops
 from uvkit.geometry.atlas import Atlas
-from uvkit.geometry.camera import project
 from uvkit.geometry.closeup import CloseUp
-from uvkit.geometry.matting import sharpen
 from uvkit.geometry.mesh import smoothstep
 from uvkit.geometry.sampling import sample
-from uvkit.geometry.shading import interpolate
 from uvkit.interfaces import HeadModel, Renderer
+from uvkit.pipelines.trust import Trust
 from uvkit.structures import Fit, Masks, PartialUV, Photo
 
 _TEXELS_PER_METRE = 2.9  # on the face, for each texel of the atlas's side
 _BUFFER_PX = 512  # the depth buffer and the masks: about 0.6 mm a pixel
 _DEPTH_TOLERANCE_M = 0.001
-_OPEN_MOUTH_M2 = 30e-6
-_MATTING_BAND_M = 0.012
-_LASHES_M = np.array([[0, 0.005, 0.008]] * 2 + [[0, -0.002, 0.005]] * 2)  # from two upper and two lower lid points
-_SIDE_VIEW = (0.6, 0.8)  # sines of the yaw
-_BEHIND_LASHES = 0.15  # of the visibility, which leaves a texel no more than a hint
-_FADE_M = 0.001  # trust rises over this distance at the head's edge
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -88,9 +80,9 @@ class Unwrapper:
         self.head_model, self.renderer = head_model, renderer
         self.atlas = lru_cache(1)(lambda size: Atlas(renderer, head_model.layout, size))
         regions = head_model.regions
-        self.lips_and_mouth = np.c_[regions["lips"] * regions["skin"], regions["teeth"] + regions["mouth"]]
+        self.trust = Trust(head_model)
         # Teeth and tongue are stand-ins, whose slant says nothing about how well the photo shows the real ones.
-        self.least_facing = np.where(self.lips_and_mouth[:, 1] > 0.5, 0.5, -1)
+        self.least_facing = np.where(self.trust.lips_and_mouth[:, 1] > 0.5, 0.5, -1)
         # A fringe, or hair from the temples back, is texture. Across the face, an ear or the throat it is in the way.
         x, y, z = head_model.mean.numpy().T
         brow = y[head_model.landmarks_68[19]]
@@ -130,51 +122,9 @@ class Unwrapper:
                 [view.points[:, :2] * depth, depth, np.maximum(view.facing, self.least_facing), self.hair_belongs]
             ).astype(np.float32),
             farthest + np.float32(_DEPTH_TOLERANCE_M),
-            self._trust(view, masks, crops.scale_of(view.from_photo) / crops.scale_of(to_picture)),
+            self.trust(view, masks, crops.scale_of(view.from_photo) / crops.scale_of(to_picture)),
             crops.compose(to_picture, crops.invert(view.from_photo)).astype(np.float32),
             pixels,
             layers,
         )
         return sample(picture / np.float32(255), pixels, 0, cv2.INTER_CUBIC)
-
-    def _trust(self, view: CloseUp, masks: Masks | None, footprint: float) -> np.ndarray:
-        """For each pixel of the view: how surely it is bare skin, how surely it is head at all, and hair.
-
-        A sample mixes the photo's pixels around it, each `footprint` wide here, so trust starts that far in.
-        """
-        usable, hair_share = view.usable() & view.covered, np.zeros_like(view.depth)
-        if masks is not None:
-            skin, hair = view.skin_and_hair(masks)
-            head, hair_share = skin + hair, hair / np.maximum(skin + hair, 1e-3)
-            usable &= (head > 0.5) & (sharpen(view.picture, head, _MATTING_BAND_M * view.pixels_per_metre) > 0.65)
-        inset = cv2.distanceTransform(usable.view(np.uint8), cv2.DIST_L2, 3) - 1.5 * footprint - 1
-        trust = smoothstep(inset, 0, _FADE_M * view.pixels_per_metre)
-        trust[self._teeth_on_lips(view)] = 0
-        if (turned := view.camera.R[0, 2, 0].abs().item()) > _SIDE_VIEW[0]:
-            trust *= 1 - (1 - _BEHIND_LASHES) * smoothstep(
-                np.array(turned, np.float32), *_SIDE_VIEW
-            ) * self._behind_lashes(view)
-        return cv2.merge([trust * smoothstep(hair_share, 0.7, 0.4), trust, hair_share])
-
-    def _behind_lashes(self, view: CloseUp) -> np.ndarray:
-        """From the side, the lashes stand before the nose, and would be painted on it."""
-        behind = np.zeros_like(view.depth)
-        for lid in self.head_model.landmarks_68[36:48].view(2, 6).numpy():
-            tips = view.vertices[lid[[1, 2, 4, 5]]] + _LASHES_M
-            tips = project(torch.from_numpy(tips).float()[None], view.camera)[0, :, :2].numpy()
-            corners = cv2.convexHull(np.r_[tips, view.points[lid[[1, 2, 4, 5]], :2]].round().astype(np.int32))
-            zone = cv2.fillConvexPoly(np.zeros(behind.shape, np.uint8), corners, (1,)).view(bool)
-            behind[zone] += smoothstep(view.depth[zone] - view.points[lid[1:3], 2].max(), 0.005, 0.008)
-        return cv2.blur(cv2.dilate(behind.clip(0, 1), np.ones((3, 3), np.uint8)), (3, 3))
-
-    def _teeth_on_lips(self, view: CloseUp) -> np.ndarray:
-        """Where the fitted lips overlap the photo's teeth, which are paler and brighter than any lip."""
-        drawn = interpolate(view.fragments, view.triangles, self.lips_and_mouth) > 0.5
-        lips, opening = drawn[..., 0], np.ascontiguousarray(drawn[..., 1]).view(np.uint8)
-        found = np.zeros_like(opening)
-        if opening.sum() > _OPEN_MOUTH_M2 * view.pixels_per_metre**2 and lips.any():
-            red, green = view.picture[lips, :2].T + np.float32(1)
-            redness = 1 - green / red
-            found[lips] = (redness < 0.55 * np.median(redness)) & (green > 1.25 * np.median(green))
-            found[cv2.dilate(opening, np.ones((7, 7), np.uint8)) == 0] = 0
-        return cv2.dilate(found, np.ones((3, 1), np.uint8)).view(bool) & lips
