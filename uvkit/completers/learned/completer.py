@@ -76,8 +76,7 @@ class GeneratorCompleter(Completer):
             fidelity = Fidelity(mirrored, seen[i], pixels, self.allowed_error)
             change = self.say * fidelity.limit(self._change(mirrored, windows[i], seen[i]))
             part = atlas[window.slices(len(atlas))]
-            gain = resize(np.exp(change), part.shape)
-            np.minimum(np.multiply(part, gain, out=gain), 1, out=part)
+            cv2.threshold(cv2.multiply(part, resize(np.exp(change), part.shape), part), 1, 1, cv2.THRESH_TRUNC, part)
         return full
 
     def _change(self, mirrored: np.ndarray, generated: np.ndarray, partial: np.ndarray) -> np.ndarray:

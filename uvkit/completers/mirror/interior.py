@@ -6,11 +6,12 @@ import numpy as np
 
 from uvkit.geometry.atlas import Atlas
 from uvkit.geometry.mesh import smoothstep
-from uvkit.geometry.sampling import resize
+from uvkit.geometry.sampling import resize, sample
 from uvkit.interfaces import HeadModel, Renderer
 
 _IRIS_M = 0.0066
-_GLINT_M = (0.0019, 0.001)  # above the pupil, and its radius
+_GAZE = (0.0029, 0.0043)  # outwards and up, in the atlas: where London's irises lie, from the front of the eyeball
+_GLINT_M = (0.0017, 0.0011)  # above the pupil, and its radius
 _SQUARELY = 0.55  # the cornea bends the iris, so only this visibility shows its colour
 _LEAST_SEEN = 0.08  # of a part, for its colour to be believed
 _DIM_WHITE = 1.25  # with none seen, eye whites and teeth are this much brighter than the skin's red, and not too dark
@@ -48,6 +49,14 @@ def _paint(
                 out[y, x, c] = min(max(fill + kept[y, x] * (own - fill), 0), 1)
 
 
+def _gazing(from_pupil: np.ndarray, eyes: np.ndarray) -> np.ndarray:
+    """For each texel of the strip, the column and row that it takes the stock from, so that the eyes look ahead."""
+    rows, columns = np.indices(eyes.shape, np.float32)
+    size, middle = eyes.shape[1], (eyes.shape[1] - 1) / 2
+    near = size * (eyes > 0.5) * smoothstep(np.linalg.norm(from_pupil, axis=2), 0.016, 0.009)
+    return np.dstack([columns - _GAZE[0] * near * np.sign(columns - middle), rows + _GAZE[1] * near])
+
+
 class Interior:
     """The strip of `shape` (rows, size) at the bottom of the atlas."""
 
@@ -56,10 +65,15 @@ class Interior:
         mean = head_model.mean.numpy()
         from_pupil = np.c_[np.abs(mean[:, 0]), mean[:, 1:]] - mean[head_model.pupils()[1]]
         values = np.c_[from_pupil, head_model.regions["eyes"], head_model.regions["teeth"]]
-        x, y, z, eyes, teeth = atlas.spread(values)[-shape[0] :].transpose(2, 0, 1)
+        maps = atlas.spread(values)[-shape[0] :]
+        places = _gazing(maps[..., :3], maps[..., 3])
+        (x, y, z), (eyes, teeth) = (
+            sample(maps[..., :3].copy(), places).transpose(2, 0, 1),
+            maps[..., 3:].transpose(2, 0, 1),
+        )
         radius, (height, width) = np.sqrt(x * x + y * y + z * z), _GLINT_M
-        glint = 0.6 * eyes * smoothstep(np.sqrt(x * x + (y - height) ** 2 + z * z), 1.3 * width, 0.3 * width)
-        self.stock = resize(head_model.interior / np.float32(255), shape)
+        glint = 0.8 * eyes * smoothstep(np.sqrt(x * x + (y - height) ** 2 + z * z), 1.3 * width, 0.3 * width)
+        self.stock = sample(resize(head_model.interior / np.float32(255), shape), places)
         eyes, self.teeth = eyes > 0.5, teeth > 0.5
         iris = eyes * smoothstep(radius, 0.97 * _IRIS_M, 0.87 * _IRIS_M)
         enamel = self.teeth * smoothstep(self.stock[..., 1] / self.stock[..., 0], 0.6, 0.8)
