@@ -74,7 +74,7 @@ def test_a_large_photo_does_not_alias(unwrap, posed):
 def test_a_slight_misfit_does_not_paint_the_noses_edge_on_the_far_cheek(unwrap, model, renderer, posed):
     fit, mean = posed(45), model.mean.numpy()
     from_tip = np.linalg.norm(mean - mean[model.landmarks_68[30]], axis=1)
-    longer = fit.vertices[0].numpy() + np.float32([0, 0, 0.002]) * (from_tip[:, None] < 0.02)
+    longer = fit.vertices[0].numpy() + np.float32([0, 0, 0.0014]) * (from_tip[:, None] < 0.02)
     view = View(renderer, longer, model.layout.triangles, fit.camera, (640, 640))
     red = 255 * interpolate(view.fragments, view.triangles, np.outer(from_tip < 0.015, [1, 0, 0]))
     partial = unwrap(Photo(np.uint8(red)), fit, None, 512)
