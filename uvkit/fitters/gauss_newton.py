@@ -9,17 +9,19 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Annotated
 
+import cv2
 import numpy as np
 import torch
 from torch import Tensor
 
+from uvkit.fitters import kernels
+from uvkit.fitters.kernels import CAMERA
 from uvkit.geometry import crops
 from uvkit.geometry.posing import LIDS, LIPS, posed
 from uvkit.interfaces import HeadModel
 from uvkit.structures import Camera, Fit
 from uvkit.structures.base import Batch
 
-CAMERA = 7  # a step holds a turn (3), a shift (2), log scale and log distance, then expression, then identity
 _DISTANCE_RANGE_M = (0.25, 20.0)
 _RARE = ("mouthClose", "mouthLeft", "mouthRight")
 _LOCKED = 1e10
@@ -74,7 +76,8 @@ class State(Batch):
         split = CAMERA + self.expression.shape[1]
         return replace(
             self,
-            rotation=torch.linalg.matrix_exp(_cross_matrix(step[:, :3])) @ self.rotation,
+            rotation=torch.from_numpy(np.array([cv2.Rodrigues(turn)[0] for turn in step[:, :3].numpy()]))
+            @ self.rotation,
             shift=self.shift + step[:, 3:5],
             scale=self.scale * step[:, 5].clamp(-1, 1).exp(),
             distance=(self.distance * step[:, 6].clamp(-0.5, 0.5).exp()).clamp(*_DISTANCE_RANGE_M),
@@ -100,12 +103,6 @@ class Priors:
     outlier_sigmas: float = 2.5  # a miss of this size counts half
 
 
-def _cross_matrix(vectors: Tensor) -> Tensor:
-    x, y, z = vectors.unbind(-1)
-    zero = torch.zeros_like(x)
-    return torch.stack([zero, -z, y, z, zero, -x, -y, x, zero], -1).unflatten(-1, (3, 3))
-
-
 def _partner(name: str) -> str:
     """The expression that usually moves with this one. The eyes turn the same way, so In pairs with Out."""
     if name in {"jawLeft", "jawRight", "mouthLeft", "mouthRight"} or not name.endswith("Left"):
@@ -121,17 +118,16 @@ class Solver:
         self.split = CAMERA + len(names)
         self.basis = torch.cat([head_model.expression_basis, head_model.identity_basis]).permute(1, 2, 0).contiguous()
         upper, lower = head_model.landmarks_68[torch.tensor(LIPS + LIDS).T]
-        self.mean_gaps = (head_model.mean[upper, 1] - head_model.mean[lower, 1]).double()
-        self.gap_basis = (self.basis[upper, 1] - self.basis[lower, 1]).double()
+        self.mean_gaps = (head_model.mean[upper, 1] - head_model.mean[lower, 1]).double().numpy()
+        self.gap_basis = (self.basis[upper, 1] - self.basis[lower, 1]).double().numpy()
         # Identity alone does not part the lips.
         held = self.gap_basis[: len(LIPS), len(names) :] / priors.contact_sigma_m
-        self.identity_precision = torch.eye(held.shape[1]) + held.T @ held
-        unit = torch.eye(len(names), dtype=torch.float64)
+        self.identity_precision = np.eye(held.shape[1]) + held.T @ held
+        unit = np.eye(len(names))
         # Lips that part in a smile usually leave the teeth together, and a mouth is seldom pushed sideways.
         rarity = [12.0 if name.startswith("jaw") or name in _RARE else 1.0 for name in names]
-        self.expression_cost = priors.expression_sparsity * torch.tensor(rarity)
-        differences = unit - unit[[names.index(_partner(name)) for name in names]]
-        differences /= priors.asymmetry_sigma
+        self.expression_cost = priors.expression_sparsity * np.array(rarity)
+        differences = (unit - unit[[names.index(_partner(name)) for name in names]]) / priors.asymmetry_sigma
         self.blinks = [names.index(name) for name in ("eyeBlinkRight", "eyeBlinkLeft")]
         self.expression_precision = unit / priors.expression_sigma**2 + differences.T @ differences
 
@@ -177,24 +173,20 @@ class Solver:
 
     def linearise(self, state: State, targets: Targets, basis: Tensor) -> tuple[Tensor, Tensor]:
         """Whitened misses (B, L, 2) and their Jacobian (B, L, 2, P), given the targets' rows of the basis."""
-        coefficients = torch.cat([state.expression, state.identity], 1).to(basis)
-        offsets = (basis.flatten(1, 2) @ coefficients[..., None]).view(len(state), -1, 3)
-        turned = (self.head_model.mean[targets.vertex_ids] + offsets).double() @ state.rotation.mT
-        distance = state.distance[:, None, None]
-        depth = distance + turned[..., 2:]
-        zoom = state.scale[:, None, None] * distance / depth
-        offset = zoom * (turned[..., :2] + state.shift[:, None])
-        by_shift = zoom[..., None] * torch.eye(2)
-        by_point = torch.cat([by_shift, (-offset / depth)[..., None]], -1)
-        by_camera = [
-            by_point @ _cross_matrix(-turned),
-            by_shift,
-            offset[..., None],
-            (offset * turned[..., 2:] / depth)[..., None],
-        ]
-        by_shape = (targets.whitening @ by_point @ state.rotation[:, None]).to(basis) @ basis
-        misses = targets.whitening @ (state.centre[:, None] + offset - targets.points)[..., None]
-        return misses[..., 0], torch.cat([(targets.whitening @ torch.cat(by_camera, -1)).to(basis), by_shape], -1)
+        misses = torch.empty(targets.points.shape, dtype=torch.float64)
+        jacobian = basis.new_empty(*misses.shape, CAMERA + basis.shape[-1])
+        inputs = (
+            self.head_model.mean.numpy()[targets.vertex_ids.numpy()],
+            basis,
+            torch.cat([state.expression, state.identity], 1).to(basis),
+            state.rotation,
+            np.column_stack([state.shift, state.scale, state.distance, state.centre]),
+            targets.points,
+            targets.whitening,
+        )
+        for view in zip(*map(np.ascontiguousarray, inputs), misses.numpy(), jacobian.numpy(), strict=True):
+            kernels.linearise(*view)
+        return misses, jacobian
 
     def refine(
         self,
@@ -210,17 +202,17 @@ class Solver:
         `term` gives the Gauss-Newton Hessian (B, P, P) and the gradient (B, P) of any further cost.
         """
         basis = self.basis[targets.vertex_ids]
-        expression = slice(CAMERA, self.split)
-        expected, narrow, shut = torch.zeros_like(state.expression), self.priors.narrow_m, self.priors.shut_m
-        blinks = (narrow - state.gaps[:, len(LIPS) :].unflatten(1, (2, 2)).mean(2)) / (narrow - shut)
-        expected[:, self.blinks] = blinks.nan_to_num().clamp(0, 1)
+        expected, narrow, shut = np.zeros(state.expression.shape), self.priors.narrow_m, self.priors.shut_m
+        blinks = (narrow - state.gaps.numpy()[:, len(LIPS) :].reshape(-1, 2, 2).mean(2)) / (narrow - shut)
+        expected[:, self.blinks] = np.nan_to_num(blinks).clip(0, 1)
         cost = self.expression_cost * (1 - expected)
-        expected = expected if expected_expression is None else expected_expression
+        expected = expected if expected_expression is None else expected_expression.numpy()
+        ignored = ~targets.whitening.flatten(2).any(2)
         for iteration in range(iterations):
             misses, jacobian = self.linearise(state, targets, basis)
             # Outliers are judged against the typical miss while that is large, so a poor start rejects nothing.
             squared = misses.square().sum(2)
-            typical = squared.masked_fill(~targets.whitening.flatten(2).any(2), math.nan).nanmedian(1, True).values
+            typical = squared.masked_fill(ignored, math.nan).nanmedian(1, True).values
             weight = 1 / (1 + squared / (self.priors.outlier_sigmas**2 * typical.clamp(min=1)))
             weighted = (jacobian * weight[..., None, None].to(jacobian)).flatten(1, 2).mT
             hessian = (weighted @ jacobian.flatten(1, 2)).double()
@@ -228,52 +220,57 @@ class Solver:
             if term is not None:
                 more_hessian, more_gradient = term(state)
                 hessian, gradient = hessian + more_hessian, gradient + more_gradient
-
-            # A stated focal length binds scale times distance. Without one, only the distance has a prior.
-            stated = state.stated_focal_px.isfinite()
-            usual = torch.where(stated, state.stated_focal_px / state.scale, self.priors.distance_m)
-            sigma = torch.where(stated, self.priors.log_focal_sigma, self.priors.log_distance_sigma)[:, None]
-            lens = torch.stack([stated, torch.ones_like(stated)], 1) / sigma
-            hessian[:, 5:7, 5:7] += lens[:, :, None] * lens[:, None]
-            gradient[:, 5:7] += lens * (state.distance / usual).log()[:, None] / sigma
-            hessian[:, expression, expression] += self.expression_precision
-            gradient[:, expression] += (state.expression - expected) @ self.expression_precision + cost
-            gaps = self.mean_gaps + torch.cat([state.expression, state.identity], 1) @ self.gap_basis.T
-            touching = (gaps < self.priors.shut_m) & (iteration >= iterations // 2)  # once the gaps have been fitted
-            touching = torch.where(state.gaps.isnan(), touching, state.gaps == 0)
-            precision = touching / self.priors.contact_sigma_m**2 + (state.gaps > 0) / self.priors.gap_sigma_m**2
-            pull = self.gap_basis.T * precision[:, None]
-            hessian[:, CAMERA:, CAMERA:] += pull @ self.gap_basis
-            gradient[:, CAMERA:] += (pull @ (gaps - state.gaps.nan_to_num())[..., None])[..., 0]
-            state = state.moved(self._bounded_step(state, hessian, gradient, one_person))
+            systems = torch.cat([hessian, gradient[..., None]], 2).numpy()
+            self._add_priors(systems, state, expected, cost, contact=iteration >= iterations // 2)
+            state = state.moved(torch.from_numpy(self._bounded_step(state, systems, one_person)))
         return state
 
-    def _bounded_step(self, state: State, hessian: Tensor, gradient: Tensor, one_person: bool) -> Tensor:
+    def _add_priors(
+        self, systems: np.ndarray, state: State, expected: np.ndarray, cost: np.ndarray, contact: bool
+    ) -> None:
+        """`systems` (B, P, P + 1) hold Hessians and then gradients. With `contact`, narrow gaps are closed."""
+        hessian, gradient, expression = systems[..., :-1], systems[..., -1], slice(CAMERA, self.split)
+        weights, measured, focal_px = state.expression.numpy(), state.gaps.numpy(), state.stated_focal_px.numpy()
+        # A stated focal length binds scale times distance. Without one, only the distance has a prior.
+        stated = np.isfinite(focal_px)
+        usual = np.where(stated, focal_px / state.scale.numpy(), self.priors.distance_m)
+        sigma = np.where(stated, self.priors.log_focal_sigma, self.priors.log_distance_sigma)[:, None]
+        lens = np.column_stack([stated, np.ones_like(stated)]) / sigma
+        hessian[:, 5:7, 5:7] += lens[:, :, None] * lens[:, None]
+        gradient[:, 5:7] += lens * np.log(state.distance.numpy() / usual)[:, None] / sigma
+        hessian[:, expression, expression] += self.expression_precision
+        gradient[:, expression] += (weights - expected) @ self.expression_precision + cost
+        gaps = self.mean_gaps + np.hstack([weights, state.identity.numpy()]) @ self.gap_basis.T
+        touching = np.where(np.isnan(measured), contact & (gaps < self.priors.shut_m), measured == 0)
+        precision = touching / self.priors.contact_sigma_m**2 + (measured > 0) / self.priors.gap_sigma_m**2
+        pull = self.gap_basis.T * precision[:, None]
+        hessian[:, CAMERA:, CAMERA:] += pull @ self.gap_basis
+        gradient[:, CAMERA:] += (pull @ np.where(measured > 0, gaps - measured, gaps)[..., None])[..., 0]
+
+    def _bounded_step(self, state: State, systems: np.ndarray, one_person: bool) -> np.ndarray:
         """Lock at 0 or 1 the expressions that push past it, and solve again for the rest."""
-        weights, expression = state.expression, slice(CAMERA, self.split)
-        push = gradient[:, expression]
+        weights, expression = state.expression.numpy(), np.arange(CAMERA, self.split)
+        push = systems[:, expression, -1]
         low, high = (weights <= 1e-6) & (push > 0), (weights >= 1 - 1e-6) & (push < 0)
         for _ in range(3):
-            stiffness, pull = torch.zeros_like(gradient), gradient.clone()
-            stiffness[:, expression] = _LOCKED * (low | high)
-            pull[:, expression] += stiffness[:, expression] * (weights - high.double())
-            step = self._step(state, hessian + stiffness.diag_embed(), pull, one_person)
+            stiffness, locked = _LOCKED * (low | high), systems.copy()
+            locked[:, expression, expression] += stiffness
+            locked[:, expression, -1] += stiffness * (weights - high)
+            step = self._step(state, locked, one_person)
             below, above = weights + step[:, expression] < -1e-4, weights + step[:, expression] > 1 + 1e-4
             if not (below | above).any():
                 break
             low, high = low | below, high | above
         return step
 
-    def _step(self, state: State, hessian: Tensor, gradient: Tensor, one_person: bool) -> Tensor:
+    def _step(self, state: State, systems: np.ndarray, one_person: bool) -> np.ndarray:
         """Eliminate each view's own unknowns, then solve for the identity under its prior."""
-        n = self.split
-        rows = torch.cat([hessian[:, :, n:], gradient[..., None]], 2)
-        own = torch.linalg.solve(hessian[:, :n, :n], rows[:, :n])
-        reduced = rows[:, n:] - hessian[:, n:, :n] @ own
+        kernels.eliminate(systems, 0, self.split)
+        reduced, identity = systems[:, self.split :, self.split :], state.identity.numpy()
         if one_person:
-            reduced = reduced.sum(0, keepdim=True)
-        system = reduced[..., :-1] + self.identity_precision
-        identity = -torch.linalg.solve(
-            system, reduced[..., -1:] + self.identity_precision @ state.identity[: len(reduced), :, None]
-        )
-        return torch.cat([-own[..., -1:] - own[..., :-1] @ identity, identity.expand(len(state), -1, -1)], 1)[..., 0]
+            reduced[:], identity = reduced.sum(0), identity[:1]
+        reduced[..., :-1] += self.identity_precision
+        reduced[..., -1] += identity @ self.identity_precision
+        kernels.eliminate(systems, self.split, systems.shape[1])
+        kernels.substitute(systems, solutions := np.empty(systems.shape[:2]))
+        return -solutions
