@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 from typing import TypeVar
 
+import cv2
 import torch
 
 MOST_THREADS = 4  # each holds photos in memory, and more would only wait for the interpreter's lock
@@ -20,11 +21,12 @@ def on_each_core(
 
     With `spare_cores`, those that no item keeps busy go to torch.
     """
-    threads = torch.get_num_threads()
+    threads, opencv_threads = torch.get_num_threads(), cv2.getNumThreads()
     workers = max(1, min(threads, len(items), MOST_THREADS))
     pool = ThreadPoolExecutor(
         workers, initializer=torch.set_num_threads, initargs=(threads // workers if spare_cores else 1,)
     )
+    cv2.setNumThreads(max(1, opencv_threads // workers))  # with no core to spare, its pool only takes time
     try:
         yield from pool.map(work, items)
     finally:
@@ -32,3 +34,4 @@ def on_each_core(
             stopped.set()
         pool.shutdown(cancel_futures=True)
         torch.set_num_threads(threads)
+        cv2.setNumThreads(opencv_threads)

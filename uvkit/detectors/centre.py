@@ -1,7 +1,8 @@
 """A small face detector that marks each face's centre, run on a pyramid of the photo."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
 
 import cv2
@@ -68,17 +69,26 @@ def merge_boxes(boxes: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.n
     return found[:, :4], found[:, 4]
 
 
-def _pyramid(pixels: np.ndarray, factor: float) -> Iterator[np.ndarray]:
-    """The picture at `factor` times its size, and then ever smaller."""
-    extent = np.array(pixels.shape[1::-1])
-    while True:
-        width, height = np.maximum(np.round(extent * factor).astype(int), 1)
-        while len(pixels) >= 2 * height and pixels.shape[1] >= 2 * width:  # halving is several times faster
-            pixels = cv2.resize(pixels, (pixels.shape[1] // 2, len(pixels) // 2), interpolation=cv2.INTER_LINEAR)
-        yield (pixels := cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA))
-        if min(width, height) <= _SMALLEST_LEVEL_PX:
-            return
-        factor = max(factor / _PYRAMID_STEP, _SMALLEST_LEVEL_PX / extent.min())
+def _factors(factor: float, short_side: int) -> Iterator[float]:
+    """The scale of each level of a pyramid, from `factor` down."""
+    yield factor
+    while round(short_side * factor) > _SMALLEST_LEVEL_PX:
+        yield (factor := max(factor / _PYRAMID_STEP, _SMALLEST_LEVEL_PX / short_side))
+
+
+def _pyramid(pixels: np.ndarray) -> Callable[[float], np.ndarray]:
+    """The picture at any factor of its size, made when it is first wanted. Halving is far faster than other steps."""
+    halves = [pixels]
+
+    @cache
+    def level(factor: float) -> np.ndarray:
+        height, width = (max(1, round(side * factor)) for side in pixels.shape[:2])
+        while len(last := halves[-1]) >= 2 * height and last.shape[1] >= 2 * width:
+            halves.append(cv2.resize(last, (last.shape[1] // 2, len(last) // 2), interpolation=cv2.INTER_LINEAR))
+        source = next(half for half in reversed(halves) if len(half) >= height and half.shape[1] >= width)
+        return cv2.resize(source, (width, height), interpolation=cv2.INTER_AREA)
+
+    return level
 
 
 def _has_sure_face(found: list[np.ndarray]) -> bool:
@@ -110,9 +120,9 @@ class CentreDetector(Detector):
         """Coarse to fine, to the end or until a level would show faces a quarter the size of the largest sure one."""
         height, width = photo.pixels.shape[:2]
         factor = min(1.0, self.search_px / math.sqrt(height * width))
-        levels, found = list(_pyramid(photo.pixels, factor)), list[np.ndarray]()
+        factors, at, found = list(_factors(factor, min(height, width))), _pyramid(photo.pixels), list[np.ndarray]()
         settled = np.empty((0, 4))
-        for level in reversed(levels):
+        for level in map(at, reversed(factors)):
             # Finer levels leave settled faces as they are, so those are the same whether or not `every` is wanted.
             candidates = self._search(level, photo)
             found.append(candidates[_overlaps(candidates, settled).max(1, initial=0) < 0.5])
@@ -124,9 +134,9 @@ class CentreDetector(Detector):
         # With no sure face so far, the photo may be lying on its side, or its face may be tiny.
         for turns in (1, 3, 2):
             if not _has_sure_face(found):
-                found += [self._search(level, photo, turns) for level in levels]
+                found += [self._search(level, photo, turns) for level in map(at, factors)]
         if not _has_sure_face(found) and factor < 1:
-            found.append(self._search(next(_pyramid(photo.pixels, min(1.0, _PYRAMID_STEP * factor))), photo))
+            found.append(self._search(at(min(1.0, _PYRAMID_STEP * factor)), photo))
         candidates = np.concatenate(found)
         return Detections(*map(torch.from_numpy, merge_boxes(candidates[:, :4], candidates[:, 4])))
 

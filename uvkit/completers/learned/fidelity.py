@@ -36,13 +36,16 @@ class Fidelity:
 
     def __init__(self, mirrored: np.ndarray, partial: np.ndarray, pixels: np.ndarray, allowed_error: float) -> None:
         self.visibility = partial[..., 3]
-        self.counted = np.nonzero(pixels * (self.visibility[_EVERY_OTHER] > 0))
-        self.mirrored, self.photo = (maps[_EVERY_OTHER][self.counted][:, :3] for maps in (mirrored, partial))
-        self.weight = pixels[self.counted] / (3 * allowed_error * pixels[self.counted].sum() + 1e-12)
+        self.counted = np.flatnonzero(pixels * (self.visibility[_EVERY_OTHER] > 0))
+        self.mirrored, self.photo = (self._counted(maps[_EVERY_OTHER][..., :3]) for maps in (mirrored, partial))
+        self.weight = pixels.take(self.counted) / (3 * allowed_error * pixels.take(self.counted).sum() + 1e-12)
+
+    def _counted(self, colours: np.ndarray) -> np.ndarray:
+        return colours.reshape(-1, 3).take(self.counted, 0)
 
     def _spent(self, change: np.ndarray) -> float:
         """The share of the allowed error, for a change at half size."""
-        return float((self.weight @ (self.mirrored * np.exp(change[self.counted]) - self.photo) ** 2).sum())
+        return float((self.weight @ (self.mirrored * np.exp(self._counted(change)) - self.photo) ** 2).sum())
 
     def limit(self, change: np.ndarray) -> np.ndarray:
         """As much of a change in the logarithm as is allowed. Texels that were seen well change only smoothly."""
@@ -50,15 +53,15 @@ class Fidelity:
         light = membrane(light, held)
         fine = change - resize(light, change.shape)
         # Each choice fades into the next, so that rounding in a network cannot tip the whole face another way.
-        share, left = np.zeros_like(fine[..., :1]), 1.0
+        share, left, half = np.zeros_like(fine[..., :1]), 1.0, fine[_EVERY_OTHER].copy()
         for below in _REPAINTED:
             choice = smoothstep(self.visibility, below + 0.2, below)[..., None]
-            spent = self._spent(fine[_EVERY_OTHER] * choice[_EVERY_OTHER]) * (below != _REPAINTED[-1])
+            spent = self._spent(half * choice[_EVERY_OTHER]) * (below != _REPAINTED[-1])
             part = left * float(smoothstep(np.array(spent), *_REPAINTING_SHARE))
             share, left = share + part * choice, left - part
             if left <= 0:
                 break
-        half = fine[_EVERY_OTHER] * share[_EVERY_OTHER]
+        half *= share[_EVERY_OTHER]
 
         # The photo keeps its own shade down to a floor, which is as high as is allowed. A floor leaves no ring.
         strength = np.abs(light).max(2, keepdims=True) + 1e-6

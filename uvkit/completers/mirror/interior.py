@@ -17,7 +17,7 @@ _LEAST_SEEN = 0.08  # of a part, for its colour to be believed
 _DIM_WHITE = 1.25  # with none seen, eye whites and teeth are this much brighter than the skin's red, and not too dark
 
 
-@numba.njit(cache=True, nogil=True)
+@numba.njit(cache=True, nogil=True, fastmath={"contract", "arcp"}, error_model="numpy")
 def _paint(
     stock: np.ndarray,
     shares: np.ndarray,

@@ -26,10 +26,17 @@ def twins(head_model: HeadModel, vertex_ids: np.ndarray) -> np.ndarray:
 
 @LANDMARKERS.register_module(name="dense")
 class DenseLandmarker(Landmarker):
-    """Finds the head in the detector's box, then looks again, upright, at the whole head and closely at the face."""
+    """Finds the head in the detector's box, then looks again, upright, at the whole head and closely at the face.
 
-    def __init__(self, head_model: HeadModel, weights: str | Path = SHIPPED / "landmarker.safetensors") -> None:
+    One of those looks is mirrored, so that the network's leanings to one side cancel. `thorough` takes both looks both
+    ways, which costs half as much again and makes the points about a hundredth more precise.
+    """
+
+    def __init__(
+        self, head_model: HeadModel, weights: str | Path = SHIPPED / "landmarker.safetensors", thorough: bool = False
+    ) -> None:
         super().__init__()
+        self.thorough = thorough
         self.network = DenseNetwork.load(Path(weights))
         if self.network.layout_id != head_model.layout.id:
             raise WeightsError(f"{weights}: marks the mesh of {self.network.layout_id}, not of {head_model.layout.id}")
@@ -79,7 +86,8 @@ class DenseLandmarker(Landmarker):
             self._frame(rough, _HEAD_ZOOM, roll_deg, size),
             self._frame(rough[self.face], _FACE_ZOOM, roll_deg, size),
         )
-        affines = [head, face, *(crops.compose(crops.mirroring(size), affine) for affine in (head, face))]
+        mirrored = [crops.compose(crops.mirroring(size), affine) for affine in (head, face)]
+        affines = [head, face, *mirrored] if self.thorough else [head, mirrored[1]]
         found, points, sigma = self._look(pixels, affines)
         weight = sigma**-4 / (sigma**-4).sum(0)
 
