@@ -26,6 +26,7 @@ MODELS = _registry("model", "models", root.MODELS)
 DATASETS = _registry("dataset", "datasets", root.DATASETS)
 HOOKS = _registry("hook", "engine", root.HOOKS)
 TRANSFORMS = _registry("transform", "datasets", root.TRANSFORMS)
+OPTIMIZERS = _registry("optimizer", "engine", root.OPTIMIZERS)
 METRICS = _registry("metric", "evaluation", root.METRICS)
 
 # mmengine warns about each of these that a scope lacks, though we add nothing to them.
@@ -38,7 +39,6 @@ _INHERITED = [
         root.LOG_PROCESSORS,
         root.LOOPS,
         root.MODEL_WRAPPERS,
-        root.OPTIMIZERS,
         root.OPTIM_WRAPPERS,
         root.OPTIM_WRAPPER_CONSTRUCTORS,
         root.PARAM_SCHEDULERS,

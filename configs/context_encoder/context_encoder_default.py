@@ -1,4 +1,4 @@
-# The shipped Context Encoder: the data, the steps and the schedule of the shipped UV-GAN.
+# The shipped Context Encoder: on the data of the shipped UV-GAN.
 _base_ = [
     "../_base_/default_runtime.py",
     "../_base_/datasets/uv_shipped.py",

@@ -121,3 +121,12 @@ def test_a_map_of_another_layout_is_refused(complete, posed):
     other = replace(complete.observation, partial=replace(complete.observation.partial, layout_id="other"))
     with pytest.raises(ConfigError, match="other"):
         complete.completer(other, seed=0)
+
+
+def test_a_generator_cannot_put_the_hidden_side_in_shadow(complete, posed, monkeypatch):
+    if complete.name == "mirror":
+        pytest.skip("has no generator")
+    side_lit = torch.tensor(SKIN)[None, :, None, None] / 255 * torch.where(torch.arange(256) < 128, 1, 0.3)
+    monkeypatch.setattr(complete.completer.generator, "forward", lambda *_: side_lit.repeat(1, 1, 256, 1))
+    cheeks = complete(posed(85), SKIN)[95:125]
+    np.testing.assert_allclose(cheeks[:, 150:180].mean((0, 1)), cheeks[:, 76:106].mean((0, 1)), rtol=0.1)

@@ -46,7 +46,7 @@ def options(uv_set):
             found += [f"data_root={uv_set.parent}", f"train_dataloader.dataset.sets.portraits.folder={uv_set.name}"]
         elif settings.data_root:
             found += [f"data_root={uv_set}"]
-        found += ["model.generator.width=4"] * (settings.model.generator.type != "gated")
+        found += ["model.generator.width=4"] * (settings.model.generator.type != "folded")
         found += [f"model.adversaries.{k}.discriminator.width=4" for k, v in settings.model.adversaries.items() if v]
         return ["--cfg-options", *found]
 
@@ -69,7 +69,9 @@ def test_each_config_takes_two_steps_with_the_losses_that_it_names(config, optio
     adversaries = [name for name, adversary in settings.adversaries.items() if adversary]
     named = {*settings.losses, *adversaries, *(f"{name}_discriminator" for name in adversaries)}
     losses = {name.removesuffix("_loss"): value for name, value in logged.items() if name.endswith("_loss")}
-    assert set(losses) == named | ({"identity"} if settings.get("identity") else set())
+    assert set(losses) == named | {
+        name for name, key in (("identity", "loss"), ("feature", "layers")) if key in (settings.get("identity") or {})
+    }
     assert all(0 < value < 10 for value in losses.values())
     GeneratorCompleter(model, renderer, tmp_path / "weights.safetensors")
 

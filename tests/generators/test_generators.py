@@ -3,7 +3,7 @@ import torch
 
 from uvkit.discriminators import PatchDiscriminator
 from uvkit.errors import WeightsError
-from uvkit.generators import ContextEncoder, GatedUNet, UNet
+from uvkit.generators import ContextEncoder, FoldedUNet, GatedUNet, UNet
 from uvkit.geometry import window
 from uvkit.io.entries import read_entry, write_entry
 from uvkit.io.weights import SHIPPED
@@ -16,6 +16,7 @@ SMALL = [
     {"type": "context_encoder", "width": 4, "bottleneck": 16},
     {"type": "context_encoder", "width": 4, "channel_wise": True},
     {"type": "gated"},
+    {"type": "folded"},
 ]
 
 
@@ -53,12 +54,26 @@ def test_a_stored_generator_computes_the_same_and_never_reads_unseen_colours(con
         read_entry(tmp_path / "g", GENERATORS, "another")
 
 
-def test_the_untrained_gated_generator_keeps_what_was_seen_and_mirrors_it():
+@pytest.mark.parametrize("kind", [GatedUNet, FoldedUNet])
+def test_an_untrained_gated_generator_keeps_what_was_seen_and_mirrors_it(kind):
     partial = half_seen()
     partial[:, :3] = 0.4 + 0.2 * partial[:, :3]
-    left, right = window.high_pass(output := GatedUNet()(partial, window.noise(2, 0)).detach()).split(128, 3)
+    left, right = window.high_pass(output := kind()(partial, window.noise(2, 0)).detach()).split(128, 3)
     torch.testing.assert_close(output[..., :128], partial[:, :3, :, :128])
     assert torch.corrcoef(torch.stack([left.flatten(), right.flip(3).flatten()]))[0, 1] > 0.95
+
+
+@pytest.mark.parametrize("far_side", [0, 0.97, 1])
+def test_the_folded_generator_gives_a_mirrored_map_the_mirrored_face(far_side):
+    torch.manual_seed(0)
+    generator, partial, noise = FoldedUNet().eval().requires_grad_(False), half_seen(), torch.zeros(2, 3, 256, 256)
+    partial[:, 3] = 0.5 * partial[:, 3].clamp(min=far_side)
+    untrained = generator(partial, noise)
+    for parameter in generator.parameters():
+        parameter += 0.05 * torch.randn_like(parameter)
+    output = generator(partial, noise)
+    assert (output - untrained).abs().mean() > 0.005
+    torch.testing.assert_close(generator(partial.flip(3), noise).flip(3), output, atol=1e-4, rtol=0)
 
 
 @pytest.mark.parametrize("name", ["uvgan", "context_encoder"])

@@ -14,6 +14,7 @@ from uvkit.losses import (
     MaskLoss,
     MSELoss,
 )
+from uvkit.losses.features import feature_distance
 
 
 def test_detection_loss_on_a_worked_case():
@@ -64,3 +65,10 @@ def test_the_gap_loss_sees_a_lid_move_and_not_the_head():
     points = truth + 5
     points[0, 37, 1] += 7
     assert GapLoss()(points, truth, weight)["gap_loss"].item() == pytest.approx((7 + 6 * 0.1) / 7, rel=1e-3)
+
+
+def test_the_feature_distance_is_that_of_unit_vectors():
+    ours, theirs = torch.randn(2, 3, 8, 4, 4, generator=torch.Generator().manual_seed(0))
+    expected = 2 - 2 * torch.cosine_similarity(ours, theirs)
+    torch.testing.assert_close(feature_distance(ours, theirs)[:, 0], expected)
+    assert feature_distance(0 * ours, 0 * ours).abs().max() < 1e-5

@@ -23,7 +23,7 @@ _RIDGE = 1e-3
 def _eye_regression(records: list[tuple[Path, float]]) -> torch.Tensor:
     """Ridge regression of the eyes' colours on the face's, over maps with their weights."""
     head, count = load_builtin(), window.ATLAS_SIZE
-    rows = count * len(head.interior) // head.interior.shape[1]
+    rows = count - head.skin_rows(count)
     interior, table = Interior(head, CPURenderer(), (rows, count)), []
     for path, weight in records:
         texture, visibility = (layer / np.float32(255) for layer in read_record(path, "texture", "visibility").values())

@@ -8,6 +8,7 @@ from uvkit.datasets.annotated import AFLW2000, CFPProfiles, London, ScanRenders
 from uvkit.datasets.detection import DetectionScenes
 from uvkit.datasets.face_tests import CFP, LFW, Impostors, InsightfacePairs, LondonPoses, MultiPIEPoses, VGGFace2Poses
 from uvkit.datasets.face_transforms import CutOut, Degrade, FaceCrop, RandomPose
+from uvkit.datasets.grafting import BorrowedView
 from uvkit.datasets.identities import IdentityFolders, InsightfaceRecords
 from uvkit.datasets.landmarks import HeadCrops
 from uvkit.datasets.seeds import Seeds
@@ -19,6 +20,7 @@ __all__ = [
     "AFLW2000",
     "CFP",
     "LFW",
+    "BorrowedView",
     "CFPProfiles",
     "CutOut",
     "Degrade",

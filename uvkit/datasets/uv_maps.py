@@ -33,6 +33,10 @@ def entries_of(folder: Path, split: str) -> list[MapEntry]:
     return entries
 
 
+def read_truth(path: Path) -> np.ndarray:
+    return window.cut_truth(**read_record(path, "texture", "visibility"))
+
+
 class WindowDataset(Dataset):
     """Each complete map yields `partials` samples through a `pipeline` of mmcv transforms.
 
@@ -74,7 +78,10 @@ class WindowDataset(Dataset):
 
 @DATASETS.register_module(name="uv_maps")
 class UVMaps(WindowDataset):
-    """What `uvkit build-uvdb` wrote. With `most_yaw_deg`, only maps that have a photo at least that frontal."""
+    """What `uvkit build-uvdb` wrote. With `most_yaw_deg`, only maps that have a photo at least that frontal.
+
+    `hosts` is another UV set, whose photos `BorrowedView` takes.
+    """
 
     def __init__(
         self,
@@ -84,17 +91,23 @@ class UVMaps(WindowDataset):
         partials: int = 20,
         seed: int = 0,
         most_yaw_deg: float = 180,
+        hosts: str | None = None,
     ) -> None:
         self.root = Path(data_root)
         self.entries = [e for e in entries_of(self.root, split) if min(map(abs, e.yaws_deg)) <= most_yaw_deg]
         if not self.entries:
             raise InputError(f"{data_root}: has no {split} photo within {most_yaw_deg} degrees of frontal")
+        self.hosts = [
+            (Path(hosts or "", entry.file), number, yaw_deg)
+            for entry in (entries_of(Path(hosts), split) if hosts else [])
+            for number, yaw_deg in enumerate(entry.yaws_deg)
+        ]
         names = {name: number for number, name in enumerate(sorted({entry.person for entry in self.entries}))}
         super().__init__([names[entry.person] for entry in self.entries], pipeline, partials, seed)
 
     def load(self, index: int) -> dict[str, Any]:
         path = self.root / self.entries[index].file
-        return {"truth": window.cut_truth(**read_record(path, "texture", "visibility")), "record": path}
+        return {"truth": read_truth(path), "record": path, "hosts": self.hosts}
 
 
 @DATASETS.register_module(name="synthetic_maps")
@@ -115,11 +128,13 @@ class SyntheticMaps(WindowDataset):
 
 @DATASETS.register_module(name="uv_mixture")
 class UVMixture(Dataset):
-    """Several UV sets, each a `uv_maps` config with a `folder` in `data_root` and a `share` of the samples."""
+    """Several `uv_maps` configs, each with a `share` of the samples; `folder` and `hosts` are in `data_root`."""
 
     def __init__(self, data_root: str, sets: dict[str, dict[str, Any]], length: int = 1_000_000) -> None:
         self.length, self.metainfo, options = length, dict[str, Any](), [dict(config) for config in sets.values()]
         self.shares = np.array([config.pop("share") for config in options])
+        for config in options:
+            config["hosts"] = config.get("hosts") and str(Path(data_root, config["hosts"]))
         self.sets = [
             UVMaps(str(Path(data_root, config.pop("folder"))), partials=length, **config) for config in options
         ]

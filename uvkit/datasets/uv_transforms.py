@@ -23,13 +23,18 @@ TRUTH, KNOWN, PARTIAL, VISIBILITY = np.s_[..., :3], np.s_[..., 3], np.s_[..., 4:
 _YAW_STEP_DEG, _HEADS_PER_YAW = 5, 8
 _PROFILE_DEG = 60
 
-_simulator = cache(Simulator)
+simulator = cache(Simulator)
 
 
 @cache
 def _viewpoint(step: int, number: int) -> Viewpoint:
     rng = np.random.default_rng([step, number])
-    return _simulator().viewpoint(rng, _YAW_STEP_DEG * (step + rng.uniform(-0.5, 0.5)), misfit=rng.uniform(0.3, 1.5))
+    return simulator().viewpoint(rng, _YAW_STEP_DEG * (step + rng.uniform(-0.5, 0.5)), misfit=rng.uniform(0.3, 1.5))
+
+
+def random_viewpoint(rng: np.random.Generator, yaw_deg: float) -> Viewpoint:
+    """One of a few heads near this yaw, each of which is worked out once."""
+    return _viewpoint(round(yaw_deg / _YAW_STEP_DEG), int(rng.integers(_HEADS_PER_YAW)))
 
 
 @TRANSFORMS.register_module()
@@ -45,7 +50,7 @@ class RandomView(BaseTransform):
     def transform(self, results: Results) -> Results:
         rng, stack = results["rng"], results["img"].copy()
         yaw_deg = rng.uniform(*self.yaw_deg)
-        view = _viewpoint(round(yaw_deg / _YAW_STEP_DEG), int(rng.integers(_HEADS_PER_YAW)))
+        view = random_viewpoint(rng, yaw_deg)
         stack[VISIBILITY] = view.visibility
         if self.realistic:
             facing, lamp = (-view.normals[..., 2:]).clip(0, 1), rng.normal(0, rng.choice([0.05, 0.25]), 3)

@@ -2,9 +2,10 @@
 
 import torch
 from torch import Tensor
-from torch.nn.functional import interpolate, normalize
+from torch.nn.functional import interpolate
 
 from uvkit.geometry.similarity import masked_mean
+from uvkit.losses.features import feature_distance
 from uvkit.networks.mobilenet import MobileNetV3
 
 
@@ -19,6 +20,6 @@ class PerceptualDistance:
     def __call__(self, first: Tensor, second: Tensor, mask: Tensor) -> Tensor:
         distances = []
         for ours, theirs in zip(self.network(first), self.network(second), strict=True):
-            squared = (normalize(ours) - normalize(theirs)).square().sum(1, keepdim=True)
+            squared = feature_distance(ours, theirs)
             distances.append(masked_mean(squared, interpolate(mask.float(), squared.shape[2:], mode="area")))
         return torch.stack(distances).mean(0)

@@ -16,6 +16,7 @@ from uvkit.registry import GENERATORS
 
 _CELL = 8  # texels; anything coarser is light, and anything finer is detail
 _TWIN_SAY = 0.1
+CONTROLS = 14  # light (3), colour (3), gates (4), and the shading of four texels
 _UNTOUCHED = (0.55, 0.8)  # between these visibilities, a texel's own detail goes from a choice to a certainty
 
 
@@ -48,6 +49,7 @@ class GatedUNet(Generator):
     """
 
     mean: Tensor
+    columns, outputs = SIZE, CONTROLS  # of what the U-Net works on
 
     def __init__(
         self, widths: tuple[int, ...] = (16, 32, 64, 96, 128), texture_model: str | Path = SHIPPED_TEXTURE_MODEL
@@ -60,44 +62,44 @@ class GatedUNet(Generator):
             for inputs, outputs in pairwise(widths)
         )
         self.light = nn.Conv2d(6, widths[1], 1)
-        self.place = nn.Parameter(torch.zeros(1, widths[1], SIZE // 4, SIZE // 4))
+        self.place = nn.Parameter(torch.zeros(1, widths[1], SIZE // 4, self.columns // 4))
         self.overall = nn.Sequential(
             nn.Conv2d(widths[-1], widths[-1], 1), nn.ReLU(), nn.Conv2d(widths[-1], widths[-1], 1)
         )
         self.narrow = nn.ModuleList(nn.Conv2d(coarse, fine, 1) for fine, coarse in pairwise(widths))
         self.decoder = nn.ModuleList(_block(width, width) for width in widths[:-1])
-        self.head = nn.Conv2d(widths[0], 14, 1)
+        self.head = nn.Conv2d(widths[0], self.outputs, 1)
         for parameter in self.head.parameters():
             nn.init.zeros_(parameter)
 
+    def u_net(self, seen: Tensor, light: Tensor) -> Tensor:
+        """Features at half size, from detail and visibility (B, 8, H, W) and from `light` at an eighth of that."""
+        x = self.stem(seen.contiguous(memory_format=torch.channels_last)).relu()
+        skips, tone = [x], light.mean((2, 3), keepdim=True)
+        for level, layer in enumerate(self.encoder):
+            x = layer(x)
+            if not level:
+                lit = self.light(torch.cat([3 * (light - tone), tone.expand_as(light)], 1))
+                x = x + 4 * self.place + _grown(lit, 2)
+            skips.append(x)
+        x = x + self.overall(x.mean((2, 3), keepdim=True))
+        for narrow, layer, skip in reversed(list(zip(self.narrow, self.decoder, skips, strict=False))):
+            x = layer(_grown(narrow(x), 2) + skip)
+        return x
+
+    def controls(self, seen: Tensor, light: Tensor) -> Tensor:
+        """How to mix each block of 2x2 texels (B, `CONTROLS`, 128, 128)."""
+        return self.head(self.u_net(torch.cat([seen, seen.flip(3)], 1), light)).float().contiguous()
+
     def forward(self, partial: Tensor, noise: Tensor) -> Tensor:
-        colours, visibility = partial[:, :3], partial[:, 3:]
+        colours, visibility = partial.contiguous().split([3, 1], 1)  # mixing memory layouts is slow
         trust, logs = ramp(visibility, SEEN, 0.25), to_logs(colours) - self.mean
         say = trust * visibility
         sums = avg_pool2d(torch.cat([logs * say, say], 1), _CELL)
         light = _spread(sums + _TWIN_SAY * sums.flip(3))
         smooth = _grown(_softened(_grown(light, 2)), _CELL // 2)
         own = (logs - smooth) * trust
-        seen = torch.cat([3 * own, visibility], 1)
-        tone = light.mean((2, 3), keepdim=True)
-
-        seen = torch.cat([seen, seen.flip(3)], 1).contiguous(memory_format=torch.channels_last)
-        x = self.stem(seen).relu()
-        skips = [x]
-        for level, layer in enumerate(self.encoder):
-            x = layer(x)
-            if not level:
-                x = (
-                    x
-                    + 4 * self.place
-                    + _grown(self.light(torch.cat([3 * (light - tone), tone.expand_as(light)], 1)), 2)
-                )
-            skips.append(x)
-        x = x + self.overall(x.mean((2, 3), keepdim=True))
-        for narrow, layer, skip in reversed(list(zip(self.narrow, self.decoder, skips, strict=False))):
-            x = layer(_grown(narrow(x), 2) + skip)
-
-        relight, shift, gates, fine = self.head(x).float().contiguous().split([3, 3, 4, 4], 1)
+        relight, shift, gates, fine = self.controls(torch.cat([3 * own, visibility], 1), light).split([3, 3, 4, 4], 1)
         mine, twins, usual, grain = (interpolate(gate, scale_factor=2) for gate in gates.split(1, 1))
         mine = (2 * mine + 8 * visibility - 0.5).sigmoid()
         twins = 1.2 * (2 * twins + 1.5).sigmoid() * (1 - mine * trust)

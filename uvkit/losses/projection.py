@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import adaptive_avg_pool2d, avg_pool2d, grid_sample, interpolate, normalize, softplus
+from torch.nn.functional import adaptive_avg_pool2d, avg_pool2d, grid_sample, interpolate, softplus
 
 from uvkit.geometry import crops
 from uvkit.geometry.alignment import align
 from uvkit.geometry.similarity import masked_mean, ssim
 from uvkit.interfaces import HeadModel
+from uvkit.losses.features import FeatureTaps, feature_distance
 from uvkit.losses.weighted import WeightedLoss
 from uvkit.networks.stored import as_images
 from uvkit.plugins import build
@@ -67,21 +68,18 @@ class PerceptualLoss(WeightedLoss):
         layers: tuple[int, ...] = (3, 7, 11),
     ) -> None:
         super().__init__(weight)
-        self.network, self.taps = build(RECOGNISERS, recogniser).layers[: max(layers)], layers
+        network = build(RECOGNISERS, recogniser)
+        self.taps, self.network = FeatureTaps(network, layers), network.layers[: max(layers)]
 
     def features(self, pictures: Tensor) -> list[Tensor]:
-        x, found = 2 * pictures - 1, []
-        for number, layer in enumerate(self.network, 1):
-            x = layer(x)
-            found += [normalize(x, eps=1e-3)] if number in self.taps else []
-        return found
+        return self.taps(self.network, 2 * pictures - 1)[1]
 
     def forward(self, sketch: Sketch) -> Objective:
         wanted = [(maps, adaptive_avg_pool2d(sketch.known, maps.shape[-1])) for maps in self.features(sketch.picture)]
 
         def loss(drawn: Tensor, _: Tensor) -> Tensor:
             pairs = zip(self.features(torch.where(sketch.known > 0, drawn, sketch.picture)), wanted, strict=True)
-            distances = [masked_mean((ours - theirs).square().sum(1, True), known) for ours, (theirs, known) in pairs]
+            distances = [masked_mean(feature_distance(ours, theirs), known) for ours, (theirs, known) in pairs]
             return self.weight * torch.cat(distances).mean()
 
         return loss

@@ -1,6 +1,5 @@
 """Training a generator to complete the face window."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ from uvkit import registry
 from uvkit.geometry import window
 from uvkit.head_models import load_builtin
 from uvkit.io.entries import read_entry, write_entry
-from uvkit.pipelines.identity import WindowIdentity
+from uvkit.models.likeness import Likeness
 from uvkit.plugins import build
 from uvkit.renderers import CPURenderer
 from uvkit.structures import Observation
@@ -25,9 +24,8 @@ Config = dict[str, Any]
 class CompletionModel(BaseModel):
     """A generator, its `losses` against the truth, its `adversaries`, and an `identity` loss, each by name.
 
-    An adversary is a `discriminator` and its `loss`. `identity` is a `recogniser`, a `loss` and, if the recogniser is
-    not to see the whole batch, a number of `samples`. `adversarial_samples` limits the adversaries likewise. An
-    entry that is None is left out.
+    An adversary is a `discriminator` and its `loss`. It sees `adversarial_samples` of the batch, or all. `identity`
+    holds the arguments of `Likeness`. An entry that is None is left out.
 
     Both sides of the game are scored on the same batch and step together. One backward pass then serves, and DDP,
     mixed precision and resuming work as they do for any model.
@@ -52,7 +50,7 @@ class CompletionModel(BaseModel):
                 self.discriminators[name] = build(registry.DISCRIMINATORS, adversary["discriminator"])
                 self.adversarial_losses[name] = build(registry.LOSSES, adversary["loss"])
         self.adversarial_samples = adversarial_samples
-        self.identity_config, self.centres = identity, dict[int, Tensor]()
+        self.identity_config = identity
         for network in (self.generator, self.discriminators):
             network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
@@ -70,11 +68,7 @@ class CompletionModel(BaseModel):
     def prepare(self, dataset: Any) -> None:
         """Before training. The frozen recogniser stays out of the module tree, and so out of checkpoints and EMA."""
         if self.identity_config:
-            recogniser = build(registry.RECOGNISERS, self.identity_config["recogniser"])
-            embed = WindowIdentity(load_builtin(), CPURenderer(), recogniser)
-            self.embed: Callable[[Tensor], Tensor] = embed.to(next(self.parameters()).device).__call__
-            self.identity_loss = build(registry.LOSSES, self.identity_config["loss"]).__call__
-            self.windows_of: Callable[[int], Tensor] = dataset.windows_of
+            self.likeness = Likeness(dataset.windows_of, next(self.parameters()).device, **self.identity_config)
 
     def forward(self, mode: str = "tensor", **batch: Any) -> Any:  # type: ignore[override]
         if mode == "predict":
@@ -87,7 +81,7 @@ class CompletionModel(BaseModel):
         output = self.generator(batch["partial"], batch["noise"])
         losses = {f"{name}_loss": loss(output, batch["truth"], batch["known"]) for name, loss in self.losses.items()}
         if self.identity_config:
-            losses["identity_loss"] = self._identity_loss(output, batch["person"])
+            losses |= self.likeness(output, batch["truth"], batch["person"])
         if self.discriminators:
             # Where the truth was never seen, both sides show the same thing, and nothing is learned.
             output, truth, known, partial = (
@@ -114,15 +108,6 @@ class CompletionModel(BaseModel):
             )
             for name, discriminator in self.discriminators.items()
         }
-
-    def _identity_loss(self, output: Tensor, people: Tensor) -> Tensor:
-        """A person's centre is the mean embedding of their complete maps, worked out when it is first needed."""
-        chosen = people[: (self.identity_config or {}).get("samples")].tolist()
-        with torch.no_grad():
-            for person in set(chosen) - set(self.centres):
-                self.centres[person] = self.embed(self.windows_of(person).to(output.device)).mean(0)
-        centres = torch.stack([self.centres[person] for person in chosen])
-        return self.identity_loss(self.embed(output[: len(chosen)]), centres)
 
     def _predict(self, observation: list[Observation], **_: Any) -> list[dict[str, Tensor]]:
         partial = torch.cat([window.as_input(one.partial) for one in observation]).to(next(self.parameters()).device)

@@ -1,5 +1,7 @@
 """Who a map looks like: a frontal render, seen by a frozen recogniser."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -20,22 +22,34 @@ class WindowIdentity(nn.Module):
     skin: Tensor
     rest: Tensor
 
-    def __init__(self, head_model: HeadModel, renderer: Renderer, recogniser: Recogniser) -> None:
+    def __init__(
+        self,
+        head_model: HeadModel,
+        renderer: Renderer,
+        recogniser: Recogniser,
+        poses_deg: Sequence[Sequence[float]] = ((0, 0, 0),),
+    ) -> None:
         super().__init__()
-        self.recogniser, layout, size = recogniser.requires_grad_(False), head_model.layout, recogniser.size
-        camera = framed_camera(head_model.mean[None, head_model.landmarks_68], (0, 0, 0), size, recogniser.box)
-        points = project(head_model.mean[None], camera)
-        fragments = renderer.rasterise(points, layout.triangles, (size, size))
+        self.recogniser = recogniser.requires_grad_(False)
+        layers = zip(*(self._layers(head_model, renderer, pose) for pose in poses_deg), strict=True)
+        for name, poses in zip(("uv", "skin", "rest"), layers, strict=True):
+            self.register_buffer(name, torch.stack(poses), persistent=False)
+
+    def _layers(self, head_model: HeadModel, renderer: Renderer, pose_deg: Sequence[float]) -> tuple[Tensor, ...]:
+        layout, size = head_model.layout, self.recogniser.size
+        camera = framed_camera(head_model.mean[None, head_model.landmarks_68], pose_deg, size, self.recogniser.box)
+        fragments = renderer.rasterise(project(head_model.mean[None], camera), layout.triangles, (size, size))
         skin = interpolate(fragments, layout.triangles, head_model.regions["skin"][:, None])
         rows, columns, _ = head_model.interior.shape
         stock = sample_texture(fragments, layout, np.pad(head_model.interior, [(columns - rows, 0), (0, 0), (0, 0)]))
         rest = np.where(fragments.face[0, ..., None].numpy(force=True) >= 0, _DIMMING * stock / 255, 0.5)
-        self.register_buffer("uv", window_uv(texture_grid(fragments, layout)), persistent=False)
-        for name, picture in (("skin", skin), ("rest", rest)):
-            self.register_buffer(name, torch.from_numpy(picture).permute(2, 0, 1).float(), persistent=False)
+        pictures = (torch.from_numpy(picture).permute(2, 0, 1).float() for picture in (skin, rest))
+        return window_uv(texture_grid(fragments, layout)), *pictures
 
-    def render(self, windows: Tensor) -> Tensor:
-        return self.rest + self.skin * (shade(windows, self.uv) - self.rest)
+    def render(self, windows: Tensor, pose: int = 0) -> Tensor:
+        pictures = torch.lerp(self.rest[pose], shade(windows, self.uv[pose]).float(), self.skin[pose])
+        return pictures.contiguous(memory_format=torch.channels_last)
 
-    def forward(self, windows: Tensor) -> Tensor:
-        return self.recogniser.eval()(self.render(windows))
+    def forward(self, windows: Tensor, pose: int = 0) -> Tensor:
+        """`pose` is the number of one of `poses_deg`, which are yaws, pitches and rolls."""
+        return self.recogniser.eval()(self.render(windows, pose))

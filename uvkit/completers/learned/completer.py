@@ -21,12 +21,29 @@ from uvkit.structures import FullUV, Observation
 
 _ATLAS_SIZE = 160
 _EDGE_TEXELS = (16, 18)  # down and across the window, over which it gives way to what lies outside
+_ONE_SIDED = (0.2, 0.4)  # between these greatest differences in visibility from the twin, a photo hides a side
+_LOPSIDED, _FAR_SHADE = 0.05, 0.2  # how much darker that side may get than its twin, and at all, in the logarithm
 _GREY = 0.02  # a photo whose channels differ by less, on average, has next to no colour
 
 
 def _inward(width: float) -> np.ndarray:
     steps = np.arange(window.SIZE, dtype=np.float32)
     return smoothstep(np.minimum(steps, steps[::-1]), 0, width)
+
+
+def _far_side_lift(change: np.ndarray, visibility: np.ndarray) -> np.ndarray:
+    """What keeps a change from putting the hidden side in shadow.
+
+    Where a profile is brightest at its edge, a generator guesses at a side light, and paints a step down the face.
+    """
+    strips, coarse = (window.SIZE // 4, window.SIZE // 2), (window.SIZE // 8,) * 2
+    light = cv2.GaussianBlur(resize(change, strips), (0, 0), sigmaX=0.8, sigmaY=2.5)
+    seen = cv2.GaussianBlur(resize(visibility, coarse), (0, 0), 3)
+    far = smoothstep(resize(seen[:, ::-1] - seen, strips), 0, 0.02)[..., None]
+    far *= smoothstep(np.array((seen[:, ::-1] - seen).max()), *_ONE_SIDED)
+    lift = np.maximum(light[:, ::-1] - _LOPSIDED - light, 0)
+    lift += np.maximum(-_FAR_SHADE - cv2.GaussianBlur(light + far * lift, (0, 0), sigmaX=3, sigmaY=1.5), 0)
+    return resize(far * lift, change.shape)
 
 
 @COMPLETERS.register_module(name="uvgan")
@@ -86,6 +103,7 @@ class GeneratorCompleter(Completer):
         the generator paints patterns, it holds only light, and the folds of the ears.
         """
         change = cv2.log((generated + window.BLACK / 3) / (mirrored + window.BLACK / 3))
+        change += _far_side_lift(change, partial[..., 3])
         smooth = resize(cv2.GaussianBlur(resize(change, (64, 64)), (0, 0), 1.5), change.shape)
         fine = change - smooth
         change -= self.sides * np.minimum(smooth, 0) + self.back * (fine - self.folds * fine[..., 1:2])
