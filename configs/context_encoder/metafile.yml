@@ -14,8 +14,8 @@ Models:
       - Task: UV completion
         Dataset: London test people
         Metrics:
-          PSNR at profile: 21.0
-          SSIM at profile: 0.608
+          PSNR at profile: 21.8
+          SSIM at profile: 0.616
   - Name: context_encoder_wilduv
     In Collection: Context Encoder
     Config: configs/context_encoder/context_encoder_wilduv.py

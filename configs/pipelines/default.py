@@ -19,10 +19,10 @@ matcher = dict(type="blend")
 calibration = dict(
     recogniser=dict(type="trained"),
     thresholds=dict(
-        blend=[(0.01, 0.585), (0.001, 0.679)],
-        direct=[(0.01, 0.555), (0.001, 0.687)],
-        template=[(0.01, 0.637), (0.001, 0.722)],
-        profile_to_frontal=[(0.01, 0.530), (0.001, 0.621)],
-        frontal_to_profile=[(0.01, 0.595), (0.001, 0.649)],
+        blend=[(0.01, 0.584), (0.001, 0.679)],
+        direct=[(0.01, 0.557), (0.001, 0.689)],
+        template=[(0.01, 0.636), (0.001, 0.727)],
+        profile_to_frontal=[(0.01, 0.528), (0.001, 0.618)],
+        frontal_to_profile=[(0.01, 0.601), (0.001, 0.655)],
     ),
 )

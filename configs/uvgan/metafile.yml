@@ -35,8 +35,8 @@ Models:
       - Task: UV completion
         Dataset: London test people
         Metrics:
-          PSNR at profile: 23.6
-          SSIM at profile: 0.793
+          PSNR at profile: 25.5
+          SSIM at profile: 0.805
   - Name: uvgan_multipie
     In Collection: UV-GAN
     Config: configs/uvgan/uvgan_multipie.py
