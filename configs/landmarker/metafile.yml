@@ -15,4 +15,4 @@ Models:
       - Task: Face alignment
         Dataset: London test people
         Metrics:
-          Frontal landmark error (% of the eye span): 1.6
+          Frontal landmark error (% of the eye span): 1.7

@@ -23,9 +23,9 @@ Models:
       - Task: UV completion
         Dataset: London test people
         Metrics:
-          PSNR at profile: 22.5
-          SSIM at profile: 0.78
-          Likeness from a profile (%): 67
+          PSNR at profile: 23.5
+          SSIM at profile: 0.786
+          Likeness from a profile (%): 75
   - Name: ostec_london_recognition
     In Collection: OSTeC
     Config: configs/ostec/london_recognition.py
@@ -36,9 +36,9 @@ Models:
       - Task: UV completion
         Dataset: London test people
         Metrics:
-          PSNR at profile: 22.5
-          SSIM at profile: 0.777
-          Likeness from a profile (%): 83
+          PSNR at profile: 23.5
+          SSIM at profile: 0.784
+          Likeness from a profile (%): 75
   - Name: ostec_multipie_recognition
     In Collection: OSTeC
     Config: configs/ostec/multipie_recognition.py

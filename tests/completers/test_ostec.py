@@ -80,7 +80,7 @@ def test_the_soft_mode_keeps_the_photo_and_the_papers_settings_redraw_it(profile
 def test_it_conforms(tmp_path):
     quick = "completer = dict(resolution=128, views=[(0, 0, 2)], projection=dict(steps=1))"
     (tmp_path / "quick.py").write_text(f"_base_ = 'uvkit::ostec/fast.py'\n{quick}")
-    assert not any(failure for _, failure in check_completer(config=tmp_path / "quick.py"))
+    assert [failure for _, failure in check_completer(config=tmp_path / "quick.py") if failure] == []
 
 
 def test_frontalise_gives_the_same_person_from_the_front_and_overwrites_nothing(

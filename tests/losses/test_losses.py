@@ -1,4 +1,5 @@
 import math
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
@@ -14,7 +15,7 @@ from uvkit.losses import (
     MaskLoss,
     MSELoss,
 )
-from uvkit.losses.features import feature_distance
+from uvkit.losses.features import FeatureTaps, feature_distance
 
 
 def test_detection_loss_on_a_worked_case():
@@ -72,3 +73,16 @@ def test_the_feature_distance_is_that_of_unit_vectors():
     expected = 2 - 2 * torch.cosine_similarity(ours, theirs)
     torch.testing.assert_close(feature_distance(ours, theirs)[:, 0], expected)
     assert feature_distance(0 * ours, 0 * ours).abs().max() < 1e-5
+
+
+def test_taps_give_a_thread_its_own_features_only():
+    network = torch.nn.Module()
+    network.layers = torch.nn.Sequential(torch.nn.ReLU(), torch.nn.Tanh())
+    taps = FeatureTaps(network, [1])
+
+    def interrupted(values):
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(taps, network.layers, 2 * values).result()
+        return network.layers(values)
+
+    assert [maps.tolist() for maps in taps(interrupted, torch.tensor([-1.0, 3]))[1]] == [[0, 3]]

@@ -1,11 +1,19 @@
 """What a recogniser sees on the way to an embedding, for perceptual losses."""
 
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from typing import Any
 
 from torch import Tensor, nn
 
 from uvkit.errors import ConfigError
+
+_found: ContextVar[list[Tensor] | None] = ContextVar("features", default=None)  # as threads share a recogniser
+
+
+def _keep(_: nn.Module, __: Any, maps: Tensor) -> None:
+    if (found := _found.get()) is not None:
+        found.append(maps)
 
 
 class FeatureTaps:
@@ -15,17 +23,17 @@ class FeatureTaps:
         stack = getattr(recogniser, "layers", ())
         if not all(0 < number <= len(stack) for number in layers):
             raise ConfigError(f"the recogniser has {len(stack)} layers with features; set `layers` to some or none")
-        self.layers = [stack[number - 1] for number in layers]
+        for number in layers:
+            stack[number - 1].register_forward_hook(_keep)
 
     def __call__(self, run: Callable[..., Tensor], *arguments: Any) -> tuple[Tensor, list[Tensor]]:
         """What a function that runs the recogniser returns, and the features (B, C, H, W)."""
         found: list[Tensor] = []
-        hooks = [layer.register_forward_hook(lambda _, __, maps: found.append(maps)) for layer in self.layers]
+        token = _found.set(found)
         try:
             return run(*arguments), found
         finally:
-            for hook in hooks:
-                hook.remove()
+            _found.reset(token)
 
 
 def feature_distance(ours: Tensor, theirs: Tensor) -> Tensor:
