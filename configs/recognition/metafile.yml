@@ -50,7 +50,7 @@ Models:
       - Task: Face verification
         Dataset: CFP-FP
         Metrics:
-          Accuracy, direct (%): 93.3
+          Accuracy, direct (%): 93.1
           Accuracy, blend (%): 92.7
   - Name: recognition_mobile_no_poses
     In Collection: Recognition across poses
