@@ -11,7 +11,7 @@ from uvkit.datasets.uv_transforms import Results, random_viewpoint, simulator
 from uvkit.errors import ConfigError
 from uvkit.geometry import window
 from uvkit.geometry.mesh import smoothstep
-from uvkit.geometry.sampling import resize, shrink_weighted
+from uvkit.geometry.sampling import blur_weighted, resize, shrink_weighted
 from uvkit.io.records import read_record
 from uvkit.registry import TRANSFORMS
 
@@ -34,9 +34,7 @@ def _front() -> np.ndarray:
 
 def _smoothed(values: np.ndarray, weight: np.ndarray, side: int) -> np.ndarray:
     """Values (256, 256, 3), where they have weight, blurred by a cell of a grid of `side`²."""
-    coarse, held = shrink_weighted(values, weight, (side, side))
-    sums = cv2.GaussianBlur(np.dstack([coarse * held[..., None], held]), (0, 0), 0.8)
-    return resize(sums[..., :3] / (sums[..., 3:] + 1e-4), values.shape)
+    return resize(blur_weighted(*shrink_weighted(values, weight, (side, side)), 0.8)[0], values.shape)
 
 
 @TRANSFORMS.register_module()

@@ -3,15 +3,10 @@
 import cv2
 import numpy as np
 
-from uvkit.geometry.sampling import resize
+from uvkit.geometry.sampling import blur_weighted, resize
 
 _COARSE = 4  # local colours are estimated at this fraction of the resolution
 _LEAST_CONTRAST = 15.0  # grey levels; with less, colour says little, and a mistake hardly shows
-
-
-def _local_mean(colours: np.ndarray, weight: np.ndarray, radius: float) -> tuple[np.ndarray, np.ndarray]:
-    total = cv2.GaussianBlur(weight, (0, 0), radius)
-    return cv2.GaussianBlur(colours * weight[..., None], (0, 0), radius) / (total[..., None] + 1e-9), total
 
 
 def sharpen(picture: np.ndarray, probability: np.ndarray, band_px: float) -> np.ndarray:
@@ -27,7 +22,7 @@ def sharpen(picture: np.ndarray, probability: np.ndarray, band_px: float) -> np.
     emphasis = np.eye(3, dtype=np.float32) - 0.2
     colours = resize(picture, shape) @ emphasis
     (near, near_weight), (far, far_weight) = (
-        _local_mean(colours, resize(np.float32(1) * (distance > band_px / 3), shape), 0.6 * band_px / _COARSE)
+        blur_weighted(colours, resize(np.float32(1) * (distance > band_px / 3), shape), 0.6 * band_px / _COARSE, 1e-9)
         for distance in (depth, clearance)
     )
     contrast = ((far - near) ** 2).sum(2)

@@ -43,6 +43,12 @@ def _relax(field: np.ndarray, values: np.ndarray, weight: np.ndarray, across: np
                 field[y, x, c] = cells[c, 0, at & 1, at >> 1]
 
 
+def coarsened(values: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A membrane's values and weights at half size. A coarse cell is held by its four fine ones together."""
+    coarse, held = shrink_weighted(values, weight, tuple((side + 1) // 2 for side in weight.shape))
+    return coarse, 4 * held / (1 + 3 * held)
+
+
 def membrane(values: np.ndarray, weight: np.ndarray, across: np.ndarray | None = None, sweeps: int = 4) -> np.ndarray:
     """Equal to `values` (H, W, C) where `weight` (H, W) is 1, and harmonic where it is 0, by cascadic multigrid.
 
@@ -54,11 +60,8 @@ def membrane(values: np.ndarray, weight: np.ndarray, across: np.ndarray | None =
     if max(height, width) <= _COARSEST:
         field = resize(shrink_weighted(values, weight, (1, 1))[0], weight.shape)
     else:
-        coarse, held = shrink_weighted(values, weight, ((height + 1) // 2, (width + 1) // 2))
-        # A coarse cell is held by its four fine ones together.
-        field = resize(
-            membrane(coarse, 4 * held / (1 + 3 * held), resize(across, held.shape), 3 * sweeps), weight.shape
-        )
+        coarse, held = coarsened(values, weight)
+        field = resize(membrane(coarse, held, resize(across, held.shape), 3 * sweeps), weight.shape)
     _relax(field, values, weight, np.asarray(across, np.float32), min(sweeps, weight.size))
     return field
 

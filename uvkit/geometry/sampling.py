@@ -78,3 +78,11 @@ def shrink_weighted(values: np.ndarray, weight: np.ndarray, shape: tuple[int, ..
     *planes, mean_weight = rows.reshape(-1, *shape[:2])
     scale = 1 / np.maximum(mean_weight, np.float32(1e-12))
     return cv2.merge([plane * scale for plane in planes]).reshape(*shape[:2], -1), mean_weight
+
+
+def blur_weighted(
+    values: np.ndarray, weight: np.ndarray, sigma: float, least: float = 1e-4
+) -> tuple[np.ndarray, np.ndarray]:
+    """Values (H, W, C) blurred by their weights (H, W), and the blurred weights. Below `least`, values fade to 0."""
+    total = cv2.GaussianBlur(weight, (0, 0), sigma)
+    return cv2.GaussianBlur(values * weight[..., None], (0, 0), sigma) / (total[..., None] + least), total

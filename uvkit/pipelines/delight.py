@@ -7,7 +7,7 @@ from uvkit.geometry.atlas import Atlas
 from uvkit.geometry.mesh import smoothstep, vertex_normals
 from uvkit.geometry.poisson import membrane, settling_membrane
 from uvkit.geometry.regions import plain_skin
-from uvkit.geometry.sampling import resize
+from uvkit.geometry.sampling import blur_weighted, resize
 from uvkit.geometry.window import BLACK
 from uvkit.interfaces import HeadModel, Renderer
 from uvkit.structures import Observation
@@ -20,8 +20,7 @@ _MOST = 1.3
 
 
 def _smoothed(values: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    total = cv2.GaussianBlur(weight, (0, 0), _BLUR)
-    mean = cv2.GaussianBlur(values * weight[..., None], (0, 0), _BLUR) / (total[..., None] + 1e-6)
+    mean, total = blur_weighted(values, weight, _BLUR, 1e-6)
     return membrane(mean, smoothstep(total, 0.1, 0.6))
 
 

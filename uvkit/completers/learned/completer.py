@@ -39,8 +39,9 @@ def _far_side_lift(change: np.ndarray, visibility: np.ndarray) -> np.ndarray:
     strips, coarse = (window.SIZE // 4, window.SIZE // 2), (window.SIZE // 8,) * 2
     light = cv2.GaussianBlur(resize(change, strips), (0, 0), sigmaX=0.8, sigmaY=2.5)
     seen = cv2.GaussianBlur(resize(visibility, coarse), (0, 0), 3)
-    far = smoothstep(resize(seen[:, ::-1] - seen, strips), 0, 0.02)[..., None]
-    far *= smoothstep(np.array((seen[:, ::-1] - seen).max()), *_ONE_SIDED)
+    outseen = seen[:, ::-1] - seen
+    far = smoothstep(resize(outseen, strips), 0, 0.02)[..., None]
+    far *= smoothstep(np.array(outseen.max()), *_ONE_SIDED)
     lift = np.maximum(light[:, ::-1] - _LOPSIDED - light, 0)
     lift += np.maximum(-_FAR_SHADE - cv2.GaussianBlur(light + far * lift, (0, 0), sigmaX=3, sigmaY=1.5), 0)
     return resize(far * lift, change.shape)

@@ -7,7 +7,7 @@ import numpy as np
 
 from uvkit.completers.mirror.compose import KEPT, compose
 from uvkit.geometry.mesh import smoothstep
-from uvkit.geometry.poisson import membrane, settling_membrane
+from uvkit.geometry.poisson import coarsened, membrane, settling_membrane
 from uvkit.geometry.sampling import resize, shrink_weighted
 from uvkit.geometry.window import BLACK
 
@@ -29,8 +29,7 @@ def _spread_coarsely(
     values: np.ndarray, weight: np.ndarray, typical: np.ndarray | float, settling: float
 ) -> np.ndarray:
     """`settling_membrane` at half size, for a field whose border hardly shows."""
-    coarse, held = shrink_weighted(values, weight, tuple(side // 2 for side in weight.shape))
-    return resize(settling_membrane(coarse, 4 * held / (1 + 3 * held), typical, 4 * settling), weight.shape)
+    return resize(settling_membrane(*coarsened(values, weight), typical, 4 * settling), weight.shape)
 
 
 def _rim_lift(colours: np.ndarray, quality: np.ndarray, bare: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from uvkit.geometry.sampling import resize, shrink_weighted
+from uvkit.geometry.sampling import blur_weighted, resize, shrink_weighted
 
 
 def dominant(scores: np.ndarray, weights: Sequence[float]) -> np.ndarray:
@@ -35,11 +35,7 @@ def match_colours(colours: np.ndarray, reference: np.ndarray, where: np.ndarray)
 def colour_cast(change: np.ndarray, face: np.ndarray) -> np.ndarray:
     """The slow changes of hue, and the slowest of brightness. A short projection gets those wrong."""
     coarse, weight = shrink_weighted(change, face, (64, 64))
-    hue, brightness = (
-        cv2.GaussianBlur(coarse * weight[..., None], (0, 0), sigma)
-        / (cv2.GaussianBlur(weight, (0, 0), sigma)[..., None] + 1e-4)
-        for sigma in (1.5, 6)
-    )
+    hue, brightness = (blur_weighted(coarse, weight, sigma)[0] for sigma in (1.5, 6))
     return resize(hue + (brightness - hue).mean(2, keepdims=True), change.shape)
 
 
