@@ -23,13 +23,26 @@ from uvkit.structures import (
     Landmarks,
     NativeMesh,
     Observation,
+    PartialUV,
     Photo,
     UVLayout,
 )
 from uvkit.structures.base import Structure
 
 
-class Detector(nn.Module, ABC):
+class Stage(nn.Module, ABC):
+    """`forward` serves one photo, on the CPU. The pipeline calls `each`, which by default is `forward` in a loop.
+
+    A stage that overrides `each` gets several photos at once, and tensors on the photos' device.
+    """
+
+    def __init_subclass__(cls) -> None:
+        """An inherited `each` would pass over a subclass's own `forward`."""
+        if Stage not in cls.__bases__ and "each" not in vars(cls) and vars(cls).keys() & {"forward", "prominent"}:
+            cls.each = next(base for base in cls.__mro__ if Stage in base.__bases__).each  # type: ignore[attr-defined]
+
+
+class Detector(Stage):
     @abstractmethod
     def forward(self, photo: Photo) -> Detections:
         """Every face in the photo, largest first; an empty batch if there is none."""
@@ -38,11 +51,19 @@ class Detector(nn.Module, ABC):
         """The same, but free to leave out faces under a quarter of the largest's size, where that saves time."""
         return self(photo)
 
+    def each(self, photos: Sequence[Photo], every: bool) -> list[Detections]:
+        """Each photo's faces, or just its `prominent` ones, on the CPU."""
+        return [(self if every else self.prominent)(photo.to("cpu")) for photo in photos]
 
-class Landmarker(nn.Module, ABC):
+
+class Landmarker(Stage):
     @abstractmethod
     def forward(self, photo: Photo, detections: Detections) -> Landmarks:
         """Points and masks for each detection."""
+
+    def each(self, photos: Sequence[Photo], detections: Detections) -> Landmarks:
+        """The same, where each detection lies in its own photo. Only the masks may be off the CPU."""
+        return Landmarks.cat([self(photo.to("cpu"), face) for photo, face in zip(photos, detections, strict=True)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,10 +98,14 @@ class HeadModel(Structure):
         return vertices if expression is None else vertices + torch.tensordot(expression, self.expression_basis, 1)
 
 
-class Fitter(nn.Module, ABC):
+class Fitter(Stage):
     @abstractmethod
     def forward(self, photo: Photo, landmarks: Landmarks) -> Fit:
         """Shape and camera for each face."""
+
+    def each(self, photos: Sequence[Photo], landmarks: Landmarks) -> Fit:
+        """The same, where each face lies in its own photo."""
+        return Fit.cat([self(photo.to("cpu"), face) for photo, face in zip(photos, landmarks.to("cpu"), strict=True)])
 
 
 class MultiViewFitter(Fitter):
@@ -169,9 +194,14 @@ class Matcher(ABC):
         """Scores (B,) in [-1, 1], pair by pair, and the same either way round."""
 
 
-class Completer(nn.Module, ABC):
+class Completer(Stage):
     heavy = False  # whether one photo is worth several threads, though their number changes how sums are rounded
 
     @abstractmethod
     def forward(self, observation: Observation, *, seed: int) -> FullUV:
         """The whole atlas for each face. The same seed gives the same result."""
+
+    def each(self, photos: Sequence[Photo], partial: PartialUV, fit: Fit, *, seed: int) -> FullUV:
+        """The same, where each face lies in its own photo."""
+        faces = zip(partial.to("cpu"), fit.to("cpu"), (photo.to("cpu") for photo in photos), strict=True)
+        return FullUV.cat([self(Observation(*face), seed=seed) for face in faces])

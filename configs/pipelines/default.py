@@ -1,12 +1,13 @@
 # What `uvkit reconstruct` and `Reconstructor()` run. `uvkit list` shows the other entries for each stage.
 head_model = dict(type="builtin")
-renderer = dict(type="cpu")
+renderer = dict(type="auto")
 detector = dict(type="centre")
 landmarker = dict(type="dense")
 fitter = dict(type="outline")
 completer = dict(type="uvgan")
 
 texture_size = 1024
+batch_size = 32  # faces at once on a GPU; fewer for larger textures, or when its memory runs out
 min_face_px = 32  # from forehead to chin; a smaller face is refused
 min_confidence = 0.5  # a detection that the landmarker believes less is dropped
 delight = False  # take the photo's light out of the texture

@@ -9,7 +9,7 @@ import torch
 
 from uvkit.geometry.camera import orbit_camera, project
 from uvkit.geometry.shading import interpolate, render, sample_texture
-from uvkit.geometry.view import View
+from uvkit.geometry.view import view_of
 from uvkit.io.scans import read_scan
 
 
@@ -25,7 +25,7 @@ def wearing(head, **expression):
 
 def frontal(head, model, renderer, mesh, *regions):
     """The colours of a frontal render where it shows each of the regions."""
-    view = View(renderer, mesh.vertices, model.layout.triangles, orbit_camera(torch.zeros(1, 3), 800), (800, 800))
+    view = view_of(renderer, mesh.vertices, model.layout.triangles, orbit_camera(torch.zeros(1, 3), 800), (800, 800))
     picture = sample_texture(view.fragments, model.layout, head.texture).astype(int)
     return [picture[interpolate(view.fragments, view.triangles, values[:, None])[..., 0] > 0.7] for values in regions]
 

@@ -164,12 +164,12 @@ def test_list_shows_entries_and_refuses_an_unknown_registry(capsys):
 
 
 def test_a_fault_on_one_photo_stops_no_other(tmp_path, astronaut, hopper, capsys, monkeypatch):
-    forward = GeneratorCompleter.forward
+    each = GeneratorCompleter.each
 
-    def fail_on_a(self, observation, *, seed):
-        return 1 / 0 if observation.photo.name.endswith("a.png") else forward(self, observation, seed=seed)
+    def fail_on_a(self, photos, *faces, seed):
+        return 1 / 0 if photos[0].name.endswith("a.png") else each(self, photos, *faces, seed=seed)
 
-    monkeypatch.setattr(GeneratorCompleter, "forward", fail_on_a)
+    monkeypatch.setattr(GeneratorCompleter, "each", fail_on_a)
     photos = save(tmp_path / "a.png", astronaut), save(tmp_path / "b.png", hopper)
     assert uvkit("reconstruct", *photos, "-o", tmp_path / "out") == 1
     assert "a.png: failed unexpectedly (ZeroDivisionError" in capsys.readouterr().err

@@ -8,7 +8,7 @@ from skimage.color import rgb2lab
 
 from uvkit.errors import ConfigError
 from uvkit.geometry.shading import interpolate
-from uvkit.geometry.view import View
+from uvkit.geometry.view import view_of
 from uvkit.pipelines import Unwrapper
 from uvkit.plugins import build
 from uvkit.registry import COMPLETERS
@@ -24,7 +24,7 @@ def complete(model, renderer, request):
 
     def run(fit, colours, hair=None, size=256):
         """Photograph the head with these vertex colours on green, and complete the texture of that photo."""
-        view = View(renderer, fit.vertices[0].numpy(), model.layout.triangles, fit.camera, (640, 640))
+        view = view_of(renderer, fit.vertices[0].numpy(), model.layout.triangles, fit.camera, (640, 640))
         hair = np.zeros(len(model.mean)) if hair is None else hair
         drawn = interpolate(
             view.fragments, view.triangles, np.c_[np.broadcast_to(colours, (len(hair), 3)), 1 - hair, hair]

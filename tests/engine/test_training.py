@@ -15,6 +15,7 @@ from uvkit.cli import main
 from uvkit.detectors import CentreDetector
 from uvkit.geometry import crops
 from uvkit.geometry.camera import warp_camera
+from uvkit.geometry.device import as_maps
 from uvkit.io.configs import read_config
 from uvkit.io.records import write_record
 from uvkit.io.weights import SHIPPED
@@ -137,7 +138,7 @@ def test_augmented_labels_stay_on_the_face(data, reconstructor):
     config = read_config(ROOT / "configs/landmarker/dense.py").train_dataloader.dataset
     dataset, network = DATASETS.build({**config, "data_root": str(data)}), reconstructor.pipeline.landmarker.network
     samples = [sample for sample in map(dataset.__getitem__, range(24)) if sample["present"]]
-    found = network(network.as_input(np.stack([sample["picture"] for sample in samples]))).points.numpy()
+    found = network(as_maps(*(sample["picture"] for sample in samples)) / 255).points.numpy()
     errors = [
         np.linalg.norm(p - s["points"], axis=1)[27:68].mean() * s["mm_per_px"]
         for p, s in zip(found, samples, strict=True)

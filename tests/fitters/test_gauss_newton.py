@@ -38,7 +38,7 @@ def test_the_jacobian_agrees_with_finite_differences(model, solver, ids):
     targets = replace(targets, whitening=targets.whitening + 1)
     state = solver.start(targets)
     state = replace(state, expression=state.expression + 0.3, identity=state.identity + 0.5)
-    basis = solver.basis[targets.vertex_ids].double()
+    basis = solver.tables.basis[targets.vertex_ids].double()
     jacobian = solver.linearise(state, targets, basis)[1]
     for column, step in enumerate(1e-6 * torch.eye(jacobian.shape[-1]).double()[:, None]):
         ahead, behind = (solver.linearise(state.moved(sign * step), targets, basis)[0] for sign in (1, -1))

@@ -3,7 +3,8 @@ import pytest
 import scipy.sparse
 from scipy.sparse.linalg import spsolve
 
-from uvkit.geometry.poisson import integrate, membrane
+from uvkit.geometry.membrane import picture_membrane
+from uvkit.geometry.poisson import integrate
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -17,7 +18,7 @@ def test_the_membrane_agrees_with_a_direct_solve(seed):
     truth = values.flatten()
     truth[free] = spsolve(laplacian[free][:, free], -laplacian[free][:, ~free] @ truth[~free])
 
-    field = membrane(np.where(hole, 99, values)[..., None], ~hole)[..., 0]
+    field = picture_membrane(np.where(hole, 99, values)[..., None], ~hole)[..., 0]
     np.testing.assert_allclose(field[~hole], values[~hole], atol=1e-6)
     assert np.abs(field.ravel() - truth).max() < 0.05
 

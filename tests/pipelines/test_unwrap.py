@@ -5,7 +5,7 @@ import trimesh
 
 from uvkit.geometry.camera import project, warp_camera
 from uvkit.geometry.shading import interpolate
-from uvkit.geometry.view import View
+from uvkit.geometry.view import view_of
 from uvkit.pipelines import Unwrapper
 from uvkit.structures import Fit, Masks, Photo
 
@@ -75,7 +75,7 @@ def test_a_slight_misfit_does_not_paint_the_noses_edge_on_the_far_cheek(unwrap, 
     fit, mean = posed(45), model.mean.numpy()
     from_tip = np.linalg.norm(mean - mean[model.landmarks_68[30]], axis=1)
     longer = fit.vertices[0].numpy() + np.float32([0, 0, 0.0014]) * (from_tip[:, None] < 0.02)
-    view = View(renderer, longer, model.layout.triangles, fit.camera, (640, 640))
+    view = view_of(renderer, longer, model.layout.triangles, fit.camera, (640, 640))
     red = 255 * interpolate(view.fragments, view.triangles, np.outer(from_tip < 0.015, [1, 0, 0]))
     partial = unwrap(Photo(np.uint8(red)), fit, None, 512)
     painted = (unwrap.atlas(512).spread(from_tip) > 0.027) & (partial.texture[0, 0].numpy() > 0.5)

@@ -3,8 +3,10 @@
 import os
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import takewhile
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +17,12 @@ from uvkit import __version__
 from uvkit.apis.folders import Folders, digest, source_of, stem_of, unfinish
 from uvkit.apis.fusing import Use
 from uvkit.apis.processes import in_processes
-from uvkit.apis.reconstructor import Reconstructor
-from uvkit.apis.threads import MOST_THREADS, on_each_core
+from uvkit.apis.reconstructor import Head, Reconstructor, masked
+from uvkit.apis.threads import MOST_THREADS, on_each_core, shared_out
 from uvkit.errors import ConfigError, InputError, OutputError, UVKitError
 from uvkit.io.engines import MANIFEST
 from uvkit.io.images import read_photo
+from uvkit.pipelines.reconstruction import or_raise
 from uvkit.structures import Photo
 
 _PHOTOS_PER_PROCESS = 24  # fewer would not repay its start
@@ -33,6 +36,28 @@ class Outcome:
     faces_in_photo: int = 0
     error: UVKitError | None = None
     skipped: bool = False  # as an earlier run had finished it
+
+
+@dataclass
+class _Task:
+    """A decoded photo that waits for its heads."""
+
+    path: Path
+    names: Folders
+    job_sha256: str
+    photo: Photo
+    source: dict[str, str]
+    folders: Sequence[Path] = ()
+    written: int = 0
+
+
+def _failure(path: Path, error: Exception) -> Outcome:
+    """A fault in uvkit or in a plugin must not cost the other photos. One in the config would, so it is raised."""
+    if isinstance(error, ConfigError):
+        raise error
+    if isinstance(error, InputError | OutputError):  # a fresh one, as the traceback would keep the photo in memory
+        return Outcome(path, error=type(error)(*error.args))
+    return Outcome(path, error=UVKitError(f"{path}: failed unexpectedly ({error!r})"))
 
 
 def _with_files(value: Any) -> Any:
@@ -79,7 +104,8 @@ class Job:
     @cached_property
     def _settings(self) -> bytes:
         mask = self.mask and digest(self.mask.pixels.tobytes())
-        return repr((__version__, _with_files(self.reconstructor.settings), self.all_faces, mask, self.seed)).encode()
+        settings = {key: value for key, value in self.reconstructor.settings.items() if key != "batch_size"}
+        return repr((__version__, _with_files(settings), self.all_faces, mask, self.seed)).encode()
 
     @property
     def _share(self) -> list[list[Path]]:
@@ -93,10 +119,11 @@ class Job:
         processes, stopped = self.processes or self._worthwhile_processes(), threading.Event()
         self._settings  # noqa: B018 (builds the pipeline once, before any thread asks for it)
         heavy = self.reconstructor.pipeline.completer.heavy  # else a result does not depend on the size of its job
+        runs = shared_out(self._share, self.reconstructor.pipeline.batcher.size)
         if processes > 1:
-            work = in_processes(self.in_turn, self._share, processes, heavy)
+            work = in_processes(self.in_turn, runs, processes, heavy)
         else:
-            work = on_each_core(lambda paths: self.in_turn(paths, stopped), self._share, stopped, heavy)
+            work = on_each_core(lambda run: self.in_turn(run, stopped), runs, stopped, heavy)
         for outcomes in work:
             yield from outcomes
 
@@ -108,9 +135,23 @@ class Job:
     def _folders(self, path: Path) -> Folders:
         return Folders(self.out, stem_of(path), self.namesakes, self.all_faces)
 
-    def in_turn(self, paths: list[Path], stopped: threading.Event | None = None) -> list[Outcome]:
-        folders = self._folders(paths[0])
-        return [self._reconstruct(path, folders) for path in paths if not (stopped and stopped.is_set())]
+    def in_turn(self, run: Sequence[list[Path]], stopped: threading.Event | None = None) -> list[Outcome]:
+        """Decode, make and write groups of namesakes, a batch at a time."""
+        outcomes: dict[Path, Outcome] = {}
+
+        def tasks() -> Iterator[_Task]:
+            for paths in run:
+                names = self._folders(paths[0])
+                for path in takewhile(lambda _: not (stopped and stopped.is_set()), paths):
+                    if isinstance(task := self._begin(path, names), Outcome):
+                        outcomes[path] = task
+                    else:
+                        yield task
+                    del task
+
+        for batch in self.reconstructor.pipeline.batcher.gather(tasks(), attrgetter("photo")):
+            outcomes |= self._make(batch)
+        return [outcomes[path] for paths in run for path in paths if path in outcomes]
 
     def _job_sha256(self, path: Path) -> str:
         try:
@@ -121,7 +162,7 @@ class Job:
             self._settings + os.fsencode(f"{path.resolve()} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}")
         )
 
-    def _reconstruct(self, path: Path, names: Folders) -> Outcome:
+    def _begin(self, path: Path, names: Folders) -> _Task | Outcome:
         names.stem, job = stem_of(path), self._job_sha256(path)
         files = ["texture.png", "visibility.png", "preview.png", *(f"face.{kind}" for kind in self.formats)]
         files += ["face.mtl"] * ("obj" in self.formats)
@@ -129,20 +170,33 @@ class Job:
             if not self.force and (finished := names.finished(job, files)):
                 return Outcome(path, *finished, skipped=True)
             photo = read_photo(path)
-            source, folders = source_of(path, photo), list[Path]()
-            heads = self.reconstructor.heads(photo, all_faces=self.all_faces, mask=self.mask, seed=self.seed)
-            for i, head in enumerate(heads):
-                folders = folders or names.claim(source, head.faces_in_photo)
-                unfinish(folders[i])
-                head.save_folder(folders[i], self.formats, source=source, job_sha256=job)
-        except (InputError, OutputError) as error:
-            # A fresh error, as the traceback would keep the photo in memory.
-            return Outcome(path, error=type(error)(*error.args))
-        except ConfigError:
-            raise
-        except Exception as error:  # a fault in uvkit or in a plugin must not cost the other photos
-            return Outcome(path, error=UVKitError(f"{path}: failed unexpectedly ({error!r})"))
-        return Outcome(path, folders, head.faces_in_photo)
+            return _Task(path, names, job, masked(photo, self.mask), source_of(path, photo))
+        except Exception as error:
+            return _failure(path, error)
+
+    def _write(self, task: _Task, head: Head) -> Outcome:
+        task.names.stem = stem_of(task.path)
+        task.folders = task.folders or task.names.claim(task.source, head.faces_in_photo)
+        unfinish(folder := task.folders[task.written])
+        head.save_folder(folder, self.formats, source=task.source, job_sha256=task.job_sha256)
+        task.written += 1
+        return Outcome(task.path, task.folders, head.faces_in_photo)
+
+    def _make(self, batch: Sequence[_Task]) -> dict[Path, Outcome]:
+        outcomes: dict[Path, Outcome] = {}
+        try:
+            for i, head in self.reconstructor.each([task.photo for task in batch], self.all_faces, self.seed):
+                if (path := batch[i].path) not in outcomes or not outcomes[path].error:
+                    try:
+                        outcomes[path] = self._write(batch[i], or_raise(head))
+                    except Exception as error:
+                        outcomes[path] = _failure(path, error)
+        except Exception as error:
+            if len(batch) == 1 or isinstance(error, ConfigError):
+                return {batch[0].path: _failure(batch[0].path, error)}
+            for task in batch:  # one of them is at fault
+                outcomes |= self._make([replace(task, written=0)])
+        return outcomes
 
     def fuse(self) -> tuple[Path, list[Use]]:
         """Make one head of all the paths, under the first one's stem."""

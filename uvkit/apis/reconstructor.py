@@ -1,9 +1,10 @@
 """The Python interface to reconstruction."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, overload
 
@@ -11,13 +12,15 @@ import numpy as np
 
 from uvkit.apis.fusing import Use, fuse
 from uvkit.apis.settings import settings_of, torch_device
+from uvkit.apis.threads import on_each_core, shared_out
 from uvkit.apis.verifier import Comparer
-from uvkit.errors import ConfigError, InputError
+from uvkit.errors import ConfigError, InputError, NoFaceError
 from uvkit.interfaces import Renderer
 from uvkit.io.images import PhotoSource, encode_png, read_photo
 from uvkit.io.results import fit_record, write_mesh, write_result
 from uvkit.pipelines import ReconstructionPipeline
 from uvkit.pipelines.engines import Engines
+from uvkit.pipelines.reconstruction import or_raise
 from uvkit.structures import Photo, TexturedHead
 from uvkit.visualization.preview import preview
 from uvkit.visualization.views import views
@@ -70,9 +73,15 @@ class Reconstructor:
         delight: bool | None = None,
         engine: str | os.PathLike[str] | None = None,
         device: str = "cpu",
+        batch_size: int | None = None,
     ) -> None:
         self.settings = settings_of(
-            config, completer=completer, texture_size=texture_size, delight=delight, engine=engine
+            config,
+            completer=completer,
+            texture_size=texture_size,
+            delight=delight,
+            engine=engine,
+            batch_size=batch_size,
         )
         self.device = torch_device(device)
         self.pipeline = ReconstructionPipeline.from_config(self.settings, self.device)
@@ -86,20 +95,36 @@ class Reconstructor:
     ) -> list[Head]: ...
     def __call__(self, photos: Any, *, mask: PhotoSource | None = None, seed: int = 0) -> Head | list[Head]:
         """The head of the largest face in a path, an RGB array or a PIL image; a list gives a list."""
-        if isinstance(photos, list | tuple):
-            return [self(photo, mask=mask, seed=seed) for photo in photos]
-        return next(self.heads(photos, all_faces=False, mask=mask, seed=seed))
+        if not isinstance(photos, list | tuple):
+            return next(self.heads(photos, all_faces=False, mask=mask, seed=seed))
+        # Files are decoded in the threads. A PIL image that is listed twice would not bear that.
+        sources = [each if isinstance(each, str | os.PathLike) else read_photo(each) for each in photos]
+        hidden, batcher = None if mask is None else read_photo(mask), self.pipeline.batcher
+
+        def work(part: Sequence[PhotoSource]) -> list[Head]:
+            batches = batcher.gather((masked(read_photo(each), hidden) for each in part), lambda photo: photo)
+            made = (pair for batch in batches for pair in sorted(self.each(batch, False, seed), key=itemgetter(0)))
+            return [or_raise(head) for _, head in made]
+
+        parts = on_each_core(work, shared_out(sources, batcher.size), spare_cores=self.pipeline.completer.heavy)
+        return [head for part in parts for head in part]
 
     def heads(
         self, photo: PhotoSource, *, all_faces: bool = True, mask: PhotoSource | None = None, seed: int = 0
     ) -> Iterator[Head]:
         """The head of each face in one photo, largest first. What is black in `mask` is kept out of the texture."""
+        photo = masked(read_photo(photo), None if mask is None else read_photo(mask))
+        for _, head in self.each([photo], all_faces, seed):
+            yield or_raise(head)
+
+    def each(self, photos: Sequence[Photo], all_faces: bool, seed: int) -> Iterator[tuple[int, Head | NoFaceError]]:
+        """A photo's number in the batch, with one of its heads or with why it has none."""
         _check_seed(seed)
-        photo = read_photo(photo)
-        if mask is not None:
-            photo = _masked(photo, read_photo(mask))
-        for head in self.pipeline(photo, all_faces, seed):
-            yield Head(**vars(head), photo=photo, renderer=self.pipeline.renderer)
+        for i, made in self.pipeline(photos, all_faces, seed):
+            yield i, made if isinstance(made, NoFaceError) else self._head(made, photos[i])
+
+    def _head(self, head: TexturedHead, photo: Photo) -> Head:
+        return Head(**vars(head), photo=photo, renderer=self.pipeline.renderer)
 
     def fuse(self, sources: PhotoSource | list[Any] | tuple[Any, ...], *, seed: int = 0) -> tuple[Head, list[Use]]:
         """One head from photos and videos of a person, and what became of each picture.
@@ -110,7 +135,7 @@ class Reconstructor:
         _check_seed(seed)
         sources = sources if isinstance(sources, list | tuple) else [sources]
         head, photo, uses = fuse(self.pipeline, self._comparer, sources, seed)
-        return Head(**vars(head), photo=photo, renderer=self.pipeline.renderer), uses
+        return self._head(head, photo), uses
 
     @cached_property
     def _comparer(self) -> Comparer:
@@ -125,7 +150,9 @@ def _check_seed(seed: int) -> None:
         raise ConfigError(f"the seed must not be negative, but is {seed}")
 
 
-def _masked(photo: Photo, mask: Photo) -> Photo:
+def masked(photo: Photo, mask: Photo | None) -> Photo:
+    if mask is None:
+        return photo
     if mask.pixels.shape != photo.pixels.shape:
         sizes = [f"{picture.pixels.shape[1]}x{picture.pixels.shape[0]}" for picture in (photo, mask)]
         raise InputError(f"{photo.name}: is {sizes[0]} pixels, but the mask {mask.name} is {sizes[1]}")

@@ -14,6 +14,12 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
+def shared_out(items: Sequence[Item], most: int) -> list[Sequence[Item]]:
+    """Runs of up to `most` items. There are two at least, so that one is decoded or written while the other is made."""
+    size = max(1, min(most, -(-len(items) // 2)))
+    return [items[start : start + size] for start in range(0, len(items), size)]
+
+
 def on_each_core(
     work: Callable[[Item], Result], items: Sequence[Item], stopped: Event | None = None, spare_cores: bool = True
 ) -> Iterator[Result]:

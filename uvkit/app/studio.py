@@ -24,7 +24,10 @@ class Studio:
     def __init__(self, options: Mapping[str, Any]) -> None:
         self.options, first = options, Reconstructor(**options)
         self.default, self.completers = first.settings["completer"]["type"], list(entries(COMPLETERS))
-        self.reconstructors, self.lock = {(self.default, bool(first.pipeline.delight)): first}, threading.Lock()
+        self.reconstructors, self.lock = (
+            {(self.default, bool(first.pipeline.finisher.delight)): first},
+            threading.Lock(),
+        )
         self.files = dict[str, bytes]()
 
     def make(self, photo: Photo, completer: str, delight: bool) -> Made:

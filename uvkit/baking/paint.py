@@ -8,7 +8,7 @@ from uvkit.baking.surface import Surface
 from uvkit.geometry.atlas import Atlas, nearest_true
 from uvkit.geometry.camera import orbit_camera
 from uvkit.geometry.mesh import smoothstep
-from uvkit.geometry.view import View
+from uvkit.geometry.view import view_of
 from uvkit.io.images import to_uint8
 from uvkit.renderers import CPURenderer
 from uvkit.structures import UVLayout
@@ -56,7 +56,7 @@ def openness(vertices: np.ndarray, triangles: np.ndarray, lamps: int = 200) -> n
     steps = np.arange(lamps)
     poses = np.c_[steps * 137.508, np.degrees(np.arcsin((2 * steps + 1) / lamps - 1)), 0 * steps]
     views = (
-        View(CPURenderer(), vertices, triangles, c, (512, 512))
+        view_of(CPURenderer(), vertices, triangles, c, (512, 512))
         for c in orbit_camera(torch.from_numpy(poses), 512, 0.4, 10)
     )
     light, reached = np.array([(view.facing.clip(0), view.unhidden) for view in views]).transpose(1, 0, 2)

@@ -9,6 +9,7 @@ from torch.nn.functional import avg_pool2d
 
 from uvkit.completers.mirror.interior import Interior
 from uvkit.geometry import window
+from uvkit.geometry.device import as_maps
 from uvkit.head_models import load_builtin
 from uvkit.io.records import read_record
 from uvkit.io.texture_model import write_texture_model
@@ -24,11 +25,12 @@ def _eye_regression(records: list[tuple[Path, float]]) -> torch.Tensor:
     """Ridge regression of the eyes' colours on the face's, over maps with their weights."""
     head, count = load_builtin(), window.ATLAS_SIZE
     rows = count - head.skin_rows(count)
-    interior, table = Interior(head, CPURenderer(), (rows, count)), []
+    interior, table = Interior.of(head, CPURenderer(), (rows, count)), []
     for path, weight in records:
-        texture, visibility = (layer / np.float32(255) for layer in read_record(path, "texture", "visibility").values())
-        if (gains := interior.eye_colours(texture[-rows:], visibility[-rows:])) is not None:
-            table.append(np.sqrt(weight) * np.r_[window.cues(window.cut(texture)), np.log(gains.ravel() + 0.01)])
+        texture, visibility = (as_maps(layer) / 255 for layer in read_record(path, "texture", "visibility").values())
+        gains = interior.eye_colours(texture[:, :, -rows:], visibility[:, :, -rows:]).flatten()
+        if gains.isfinite().all():
+            table.append(np.sqrt(weight) * np.r_[window.cues(window.cut_maps(texture))[0], (gains + 0.01).log()])
     cues, colours = np.split(np.array(table), [-6], axis=1)
     ridge = np.diag([1e-9, *[_RIDGE] * (cues.shape[1] - 1)])
     return torch.from_numpy(np.linalg.solve(cues.T @ cues + ridge, cues.T @ colours))

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from uvkit.cli.messages import printable
-from uvkit.cli.options import add_pipeline_options, pipeline_options, positive
+from uvkit.cli.options import add_batch_size, add_pipeline_options, pipeline_options, positive
 
 
 def add_commands(commands: _SubParsersAction) -> None:
@@ -17,14 +17,19 @@ def add_commands(commands: _SubParsersAction) -> None:
     parser.add_argument("--repeats", type=positive, default=5, metavar="N", help="default: 5")
     parser.add_argument("--json", action="store_true", help="print JSON")
     add_pipeline_options(parser)
+    add_batch_size(parser)
     parser.set_defaults(run=run)
 
 
 def run(options: Namespace) -> None:
     from uvkit.apis import Reconstructor
-    from uvkit.apis.benchmark import inputs, measure
+    from uvkit.apis.benchmark import inputs, measure, textures_a_second
 
-    given, files, rows = pipeline_options(options, "completer", "texture_size"), inputs(options.photos), []
+    given, files, rows = (
+        pipeline_options(options, "completer", "texture_size", "batch_size"),
+        inputs(options.photos),
+        [],
+    )
     back_ends = {"torch": ""} | ({str(options.engine): options.engine} if options.engine else {})
     for back_end, engine in back_ends.items():
         given["engine"] = engine
@@ -36,5 +41,6 @@ def run(options: Namespace) -> None:
                 print(printable(f"{name}, on {back_end}"))
                 for stage, cost in costs.items():
                     print(f"  {stage:<18} {cost.milliseconds:8.1f} ms {cost.megabytes:6.0f} MB")
+                print(f"  {textures_a_second(costs):.1f} textures a second, from decoded photos")
     if options.json:
         print(json.dumps(rows))

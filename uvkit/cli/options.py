@@ -15,7 +15,11 @@ def positive(text: str) -> int:
 def add_pipeline_options(parser: ArgumentParser) -> None:
     parser.add_argument("--config", type=Path, metavar="FILE", help="a pipeline config in place of the default")
     parser.add_argument("--engine", type=Path, metavar="DIR", help="run the networks that `uvkit deploy` wrote there")
-    parser.add_argument("--device", default="cpu", metavar="D", help="the torch device of the networks; default: cpu")
+    parser.add_argument("--device", default="cpu", metavar="D", help="a torch device, such as cuda; default: cpu")
+
+
+def add_batch_size(parser: ArgumentParser) -> None:
+    parser.add_argument("--batch-size", type=positive, metavar="N", help="faces at once on a GPU; default: 32")
 
 
 def pipeline_options(options: Namespace, *more: str) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from uvkit.cli.messages import report
-from uvkit.cli.options import add_pipeline_options, pipeline_options, positive
+from uvkit.cli.options import add_batch_size, add_pipeline_options, pipeline_options, positive
 from uvkit.errors import ConfigError, InputError
 
 if TYPE_CHECKING:
@@ -35,6 +35,7 @@ def add_commands(commands: _SubParsersAction) -> None:
         "--delight", action="store_true", default=None, help="take the photo's light out; a lit material"
     )
     add_pipeline_options(parser)
+    add_batch_size(parser)
     parser.add_argument("--seed", type=int, default=0, metavar="N")
     parser.add_argument("--force", action="store_true", help="redo the photos that an earlier run finished")
     parser.add_argument("--processes", type=positive, metavar="N", help="default: by the cores and the size of the job")
@@ -65,7 +66,7 @@ def run(options: Namespace) -> int:
     if options.device == "cuda" and "LOCAL_RANK" in os.environ:
         options.device = f"cuda:{os.environ['LOCAL_RANK']}"
     job = Job(
-        pipeline_options(options, "completer", "texture_size", "delight"),
+        pipeline_options(options, "completer", "texture_size", "delight", "batch_size"),
         paths,
         options.out,
         options.format,

@@ -12,7 +12,7 @@ from uvkit.datasets.scenery import relight, smooth_noise
 from uvkit.errors import ConfigError
 from uvkit.geometry import crops
 from uvkit.geometry.camera import pose_deg
-from uvkit.geometry.view import View
+from uvkit.geometry.view import view_of
 from uvkit.pipelines.poses import BACKGROUND, PoseSynthesiser, aligned_photo
 from uvkit.registry import TRANSFORMS
 from uvkit.renderers import CPURenderer
@@ -52,7 +52,7 @@ class CutOut(BaseTransform):
         face, triangles = results["face"], results["head_model"].layout.triangles
         if "pose_deg" in results:
             return results
-        view = View(CPURenderer(), face.fit.vertices[0].numpy(), triangles, face.fit.camera, face.picture.shape[:2])
+        view = view_of(CPURenderer(), face.fit.vertices[0].numpy(), triangles, face.fit.camera, face.picture.shape[:2])
         picture = cv2.copyTo(face.picture, view.covered.view(np.uint8), np.full_like(face.picture, BACKGROUND))
         return results | {"face": replace(face, picture=picture)}
 

@@ -12,7 +12,7 @@ from uvkit.geometry.camera import orbit_camera, project
 from uvkit.geometry.posing import posed
 from uvkit.geometry.sampling import resize, sample
 from uvkit.geometry.shading import interpolate, uv_to_texels
-from uvkit.geometry.view import View
+from uvkit.geometry.view import view_of
 from uvkit.head_models import load_builtin
 from uvkit.pipelines import Unwrapper
 from uvkit.renderers import CPURenderer
@@ -61,7 +61,7 @@ class Simulator:
         true = self.posed(identity, expression, pose, distance_m)
         errors = rng.normal(0, 0.2 * misfit, len(identity)), rng.normal(0, 0.4 * misfit, 3)
         fitted = self.posed(identity + errors[0], expression, pose + errors[1], distance_m)
-        taken = View(self.renderer, true.vertices[0].numpy(), layout.triangles, true.camera, (PICTURE_PX,) * 2)
+        taken = view_of(self.renderer, true.vertices[0].numpy(), layout.triangles, true.camera, (PICTURE_PX,) * 2)
         in_window = uv_to_texels(window.window_uv(torch.from_numpy(layout.uv)).numpy(), window.SIZE)
         texels = interpolate(taken.fragments, layout.uv_triangles, in_window)
         texels = texels.reshape(-1, 2)[nearest_true(taken.covered)]

@@ -10,8 +10,8 @@ from mmcv.transforms import BaseTransform
 from uvkit.datasets.augmenter import Augmenter
 from uvkit.datasets.scenery import smooth_noise
 from uvkit.datasets.simulation import Simulator, Viewpoint
+from uvkit.geometry.membrane import picture_membrane
 from uvkit.geometry.mesh import smoothstep
-from uvkit.geometry.poisson import membrane
 from uvkit.geometry.sampling import resize, shrink_weighted
 from uvkit.geometry.window import BLACK, KEPT, SIZE
 from uvkit.io.images import to_uint8
@@ -101,7 +101,7 @@ class MatchLight(BaseTransform):
         sure = whole * smoothstep(small[VISIBILITY], 0.7, 0.9) * (np.abs(gain).max(2) < 0.8)
         borrowed = sure[:, ::-1] * (1 - sure) * small[KNOWN] * (np.abs(twin - gain[:, ::-1]).max(2) < 0.7)
         both = (gain * sure[..., None] + twin * borrowed[..., None]) / (sure + borrowed + 1e-6)[..., None]
-        gain = cv2.GaussianBlur(membrane(*shrink_weighted(both, sure + borrowed, (8, 8))), (0, 0), 0.7)
+        gain = cv2.GaussianBlur(picture_membrane(*shrink_weighted(both, sure + borrowed, (8, 8))), (0, 0), 0.7)
         gain = resize(np.exp(cv2.resize(gain, (32, 32), interpolation=cv2.INTER_CUBIC)), (SIZE, SIZE))
         stack[TRUTH] = ((stack[TRUTH] + BLACK) * gain - BLACK).clip(0, 1)
         return results | {"img": stack}

@@ -1,18 +1,20 @@
 """A small face detector that marks each face's centre, run on a pyramid of the photo."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Generator, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
-import cv2
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from uvkit.geometry import crops
+from uvkit.geometry import crops, maps
+from uvkit.geometry.device import joined
 from uvkit.interfaces import Detector
 from uvkit.io.weights import SHIPPED
+from uvkit.networks.lockstep import in_step
 from uvkit.networks.mobilenet import MobileNetV3
 from uvkit.networks.pyramid import Merge, cell_centres, separable
 from uvkit.networks.stored import StoredNetwork
@@ -25,6 +27,8 @@ _PYRAMID_STEP = 3
 _MARGIN_PX = 16  # so that a face cut by the edge still has a cell at its centre
 _SURE_SCORE = 0.6
 _SMALLEST_LEVEL_PX = 64  # on the short side; a face that fills it is then in range
+
+Cells = tuple[np.ndarray, np.ndarray]  # the scores (h, w) and the boxes (h, w, 4) of one picture
 
 
 class CentreNetwork(StoredNetwork):
@@ -76,17 +80,17 @@ def _factors(factor: float, short_side: int) -> Iterator[float]:
         yield (factor := max(factor / _PYRAMID_STEP, _SMALLEST_LEVEL_PX / short_side))
 
 
-def _pyramid(pixels: np.ndarray) -> Callable[[float], np.ndarray]:
+def _pyramid(picture: Tensor) -> Callable[[float], Tensor]:
     """The picture at any factor of its size, made when it is first wanted. Halving is far faster than other steps."""
-    halves = [pixels]
+    halves = [picture]
 
     @cache
-    def level(factor: float) -> np.ndarray:
-        height, width = (max(1, round(side * factor)) for side in pixels.shape[:2])
-        while len(last := halves[-1]) >= 2 * height and last.shape[1] >= 2 * width:
-            halves.append(cv2.resize(last, (last.shape[1] // 2, len(last) // 2), interpolation=cv2.INTER_LINEAR))
-        source = next(half for half in reversed(halves) if len(half) >= height and half.shape[1] >= width)
-        return cv2.resize(source, (width, height), interpolation=cv2.INTER_AREA)
+    def level(factor: float) -> Tensor:
+        height, width = (max(1, round(side * factor)) for side in picture.shape[2:])
+        while (last := halves[-1]).shape[2] >= 2 * height and last.shape[3] >= 2 * width:
+            halves.append(maps.stretch(last, [side // 2 for side in last.shape[2:]]))
+        source = next(half for half in reversed(halves) if half.shape[2] >= height and half.shape[3] >= width)
+        return maps.resize(source, (height, width))
 
     return level
 
@@ -111,45 +115,61 @@ class CentreDetector(Detector):
         self.search_px = search_px
 
     def forward(self, photo: Photo) -> Detections:
-        return self._detect(photo, every=True)
+        return self._detect([photo], every=True)[0]
 
     def prominent(self, photo: Photo) -> Detections:
-        return self._detect(photo, every=False)
+        return self._detect([photo], every=False)[0]
 
-    def _detect(self, photo: Photo, every: bool) -> Detections:
+    def each(self, photos: Sequence[Photo], every: bool) -> list[Detections]:
+        return self._detect(photos, every)
+
+    def _detect(self, photos: Sequence[Photo], every: bool) -> list[Detections]:
+        return in_step((self._climb(photo, every) for photo in photos), self._cells)
+
+    def _cells(self, pictures: Sequence[Tensor]) -> list[Cells]:
+        """Pictures of one size go through the network together."""
+        by_size, cells = defaultdict(list), dict[int, Cells]()
+        for i, picture in enumerate(pictures):
+            by_size[picture.shape].append(i)
+        for members in by_size.values():
+            logits, boxes = self.network(self.network.placed(joined([pictures[i] for i in members])) / 255)
+            found = zip(logits.sigmoid().numpy(force=True), boxes.numpy(force=True), strict=True)
+            cells.update(zip(members, found, strict=True))
+        return [cells[i] for i in range(len(pictures))]
+
+    def _climb(self, photo: Photo, every: bool) -> Generator[Tensor, Cells, Detections]:
         """Coarse to fine, to the end or until a level would show faces a quarter the size of the largest sure one."""
         height, width = photo.pixels.shape[:2]
         factor = min(1.0, self.search_px / math.sqrt(height * width))
-        factors, at, found = list(_factors(factor, min(height, width))), _pyramid(photo.pixels), list[np.ndarray]()
+        factors, at, found = list(_factors(factor, min(height, width))), _pyramid(photo.maps), list[np.ndarray]()
         settled = np.empty((0, 4))
         for level in map(at, reversed(factors)):
             # Finer levels leave settled faces as they are, so those are the same whether or not `every` is wanted.
-            candidates = self._search(level, photo)
+            candidates = yield from self._search(level, photo)
             found.append(candidates[_overlaps(candidates, settled).max(1, initial=0) < 0.5])
             sure = np.concatenate([c[c[:, 4] > _SURE_SCORE, :4] for c in found])
-            if len(found) > 1 and (sure[:, 2:] - sure[:, :2]).max(initial=0) * len(level) / height >= 4 * FACE_PX[0]:
+            largest = (sure[:, 2:] - sure[:, :2]).max(initial=0) * level.shape[2] / height
+            if len(found) > 1 and largest >= 4 * FACE_PX[0]:
                 settled = sure
                 if not every:
                     break
         # With no sure face so far, the photo may be lying on its side, or its face may be tiny.
         for turns in (1, 3, 2):
-            if not _has_sure_face(found):
-                found += [self._search(level, photo, turns) for level in map(at, factors)]
+            for level in () if _has_sure_face(found) else map(at, factors):
+                found.append((yield from self._search(level, photo, turns)))
         if not _has_sure_face(found) and factor < 1:
-            found.append(self._search(at(min(1.0, _PYRAMID_STEP * factor)), photo))
+            found.append((yield from self._search(at(min(1.0, _PYRAMID_STEP * factor)), photo)))
         candidates = np.concatenate(found)
         return Detections(*map(torch.from_numpy, merge_boxes(candidates[:, :4], candidates[:, 4])))
 
-    def _search(self, level: np.ndarray, photo: Photo, quarter_turns: int = 0) -> np.ndarray:
+    def _search(self, level: Tensor, photo: Photo, quarter_turns: int = 0) -> Generator[Tensor, Cells, np.ndarray]:
         """Boxes in the photo's pixels with their scores (N, 5), from one level turned anticlockwise."""
-        turned = np.rot90(level, quarter_turns)
-        padding = [(_MARGIN_PX, _MARGIN_PX + -side % 16) for side in turned.shape[:2]]
-        padded = np.ascontiguousarray(np.pad(turned, [*padding, (0, 0)], constant_values=crops.PADDING))
-        logits, boxes = self.network(self.network.as_input(padded[None]))
-        scores = logits.sigmoid()
+        turned = level.rot90(quarter_turns, (2, 3)) if quarter_turns else level
+        sides, extent = np.array(turned.shape[:1:-1]), np.array(level.shape[:1:-1])
+        padding = [int(margin) for side in sides for margin in (_MARGIN_PX, _MARGIN_PX + -side % 16)]
+        scores, boxes = yield nn.functional.pad(turned, padding, value=crops.PADDING)
         kept = scores > self.threshold
-        corners = boxes[kept].numpy(force=True).reshape(-1, 2, 2) - _MARGIN_PX - (np.array(turned.shape[1::-1]) - 1) / 2
-        extent = np.array(level.shape[1::-1])
+        corners = boxes[kept].reshape(-1, 2, 2) - _MARGIN_PX - (sides - 1) / 2
         corners = crops.transform(crops.crop_affine(np.zeros(2), 1, 1, -90 * quarter_turns), corners) + (extent - 1) / 2
         corners = crops.transform(crops.scaling(*(photo.pixels.shape[1::-1] / extent)), np.sort(corners, 1))
-        return np.c_[corners.reshape(-1, 4), scores[kept].numpy(force=True)]
+        return np.column_stack([corners.reshape(-1, 4), scores[kept]])

@@ -9,18 +9,16 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Annotated
 
-import cv2
 import numpy as np
 import torch
 from torch import Tensor
 
-from uvkit.fitters import kernels
-from uvkit.fitters.kernels import CAMERA
-from uvkit.geometry import crops
+from uvkit.fitters.jacobian import CAMERA, linearise
+from uvkit.geometry.device import resident
 from uvkit.geometry.posing import LIDS, LIPS, posed
 from uvkit.interfaces import HeadModel
 from uvkit.structures import Camera, Fit
-from uvkit.structures.base import Batch
+from uvkit.structures.base import Batch, Structure
 
 _DISTANCE_RANGE_M = (0.25, 20.0)
 _RARE = ("mouthClose", "mouthLeft", "mouthRight")
@@ -38,17 +36,25 @@ class Targets(Batch):
 
     @classmethod
     def isotropic(cls, vertex_ids: Tensor, points: Tensor, sigma_px: Tensor) -> "Targets":
-        whitening = torch.eye(2, dtype=torch.float64) / sigma_px[..., None, None]
+        whitening = torch.eye(2, dtype=torch.float64, device=points.device) / sigma_px[..., None, None]
         return cls(vertex_ids.expand(len(points), -1), points.double(), whitening)
 
-    def before(self, affine: np.ndarray) -> "Targets":
-        """These targets in the picture that a similarity `affine` cut their own picture from."""
-        points = torch.from_numpy(crops.transform(crops.invert(affine), self.points.numpy()))
-        return replace(self, points=points, whitening=self.whitening @ torch.from_numpy(affine[:, :2]))
+    def before(self, affines: np.ndarray) -> "Targets":
+        """These targets in the pictures that similarities (B, 2, 3) cut their own pictures from."""
+        linear, shift = torch.from_numpy(affines).to(self.points).split([2, 1], 2)
+        points = (self.points - shift.mT) @ linear / linear[:, :1].square().sum(2, True)
+        return replace(self, points=points, whitening=self.whitening @ linear[:, None])
 
     def __add__(self, other: "Targets") -> "Targets":
         pairs = (self.vertex_ids, other.vertex_ids), (self.points, other.points), (self.whitening, other.whitening)
         return Targets(*(torch.cat(pair, 1) for pair in pairs))
+
+
+def _turned(rotation: Tensor, turn: Tensor) -> Tensor:
+    """Rotations (B, 3, 3), and then turns (B, 3) about axes as long as their angles, by Rodrigues' formula."""
+    angle, axis = turn.norm(dim=1)[:, None, None] / math.pi, turn[..., None]
+    once = torch.linalg.cross(axis, rotation, dim=1)
+    return rotation + angle.sinc() * once + (angle / 2).sinc().square() / 2 * torch.linalg.cross(axis, once, dim=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,20 +70,19 @@ class State(Batch):
     identity: Annotated[Tensor, "B I"]
 
     def camera(self) -> Camera:
-        K = torch.eye(3, dtype=torch.float64).repeat(len(self), 1, 1)
+        K = torch.eye(3, dtype=torch.float64, device=self.scale.device).repeat(len(self), 1, 1)
         K[:, 0, 0] = K[:, 1, 1] = self.scale * self.distance
         K[:, :2, 2] = self.centre
         return Camera(K.float(), self.rotation.float(), torch.cat([self.shift, self.distance[:, None]], 1).float())
 
-    def as_fit(self, head_model: HeadModel, confidence: Tensor) -> Fit:
+    def as_fit(self, head_model: HeadModel, confidence: Tensor | None = None) -> Fit:
         return posed(head_model, self.camera(), self.identity.float(), self.expression.float(), confidence)
 
     def moved(self, step: Tensor) -> "State":
         split = CAMERA + self.expression.shape[1]
         return replace(
             self,
-            rotation=torch.from_numpy(np.array([cv2.Rodrigues(turn)[0] for turn in step[:, :3].numpy()]))
-            @ self.rotation,
+            rotation=_turned(self.rotation, step[:, :3]),
             shift=self.shift + step[:, 3:5],
             scale=self.scale * step[:, 5].clamp(-1, 1).exp(),
             distance=(self.distance * step[:, 6].clamp(-0.5, 0.5).exp()).clamp(*_DISTANCE_RANGE_M),
@@ -111,25 +116,59 @@ def _partner(name: str) -> str:
     return crossed.get(name, name.removesuffix("Left") + "Right")
 
 
+@dataclass(frozen=True, eq=False)
+class _Tables(Structure):
+    """What a step reads of the head model and the priors. K is the expressions and then the identity."""
+
+    mean: Annotated[Tensor, "V 3"]
+    basis: Annotated[Tensor, "V 3 K"]
+    gap_ids: Annotated[Tensor, "2 7"]  # upper and lower
+    mean_gaps: Annotated[Tensor, "7"]
+    gap_basis: Annotated[Tensor, "7 K"]
+    identity_precision: Annotated[Tensor, "I I"]
+    expression_precision: Annotated[Tensor, "E E"]
+    expression_cost: Annotated[Tensor, "E"]
+    blinks: Annotated[Tensor, "2 E"]  # picks the right eye's and the left's
+
+
+def _tables(head_model: HeadModel, priors: Priors) -> _Tables:
+    names = head_model.expression_names
+    basis = torch.cat([head_model.expression_basis, head_model.identity_basis]).permute(1, 2, 0).contiguous()
+    upper, lower = ids = head_model.landmarks_68[torch.tensor(LIPS + LIDS).T]
+    gap_basis, unit = (basis[upper, 1] - basis[lower, 1]).double(), torch.eye(len(names), dtype=torch.float64)
+    # Identity alone does not part the lips.
+    held = gap_basis[: len(LIPS), len(names) :] / priors.contact_sigma_m
+    # Lips that part in a smile usually leave the teeth together, and a mouth is seldom pushed sideways.
+    rarity = [12.0 if name.startswith("jaw") or name in _RARE else 1.0 for name in names]
+    differences = (unit - unit[[names.index(_partner(name)) for name in names]]) / priors.asymmetry_sigma
+    return _Tables(
+        mean=head_model.mean,
+        basis=basis,
+        gap_ids=ids,
+        mean_gaps=(head_model.mean[upper, 1] - head_model.mean[lower, 1]).double(),
+        gap_basis=gap_basis,
+        identity_precision=torch.eye(held.shape[1]) + held.T @ held,
+        expression_precision=unit / priors.expression_sigma**2 + differences.T @ differences,
+        expression_cost=priors.expression_sparsity * unit.new_tensor(rarity),
+        blinks=unit[[names.index(name) for name in ("eyeBlinkRight", "eyeBlinkLeft")]],
+    )
+
+
+def _solved(systems: Tensor, sides: Tensor) -> Tensor:
+    """Positive definite systems. These calls do not wait for a GPU to say whether they worked."""
+    lower = torch.linalg.cholesky_ex(systems).L
+    return torch.linalg.solve_triangular(lower.mT, torch.linalg.solve_triangular(lower, sides, upper=False), upper=True)
+
+
 class Solver:
+    """It works on the device that the targets are on."""
+
     def __init__(self, head_model: HeadModel, priors: Priors) -> None:
-        self.head_model, self.priors = head_model, priors
-        names = head_model.expression_names
-        self.split = CAMERA + len(names)
-        self.basis = torch.cat([head_model.expression_basis, head_model.identity_basis]).permute(1, 2, 0).contiguous()
-        upper, lower = head_model.landmarks_68[torch.tensor(LIPS + LIDS).T]
-        self.mean_gaps = (head_model.mean[upper, 1] - head_model.mean[lower, 1]).double().numpy()
-        self.gap_basis = (self.basis[upper, 1] - self.basis[lower, 1]).double().numpy()
-        # Identity alone does not part the lips.
-        held = self.gap_basis[: len(LIPS), len(names) :] / priors.contact_sigma_m
-        self.identity_precision = np.eye(held.shape[1]) + held.T @ held
-        unit = np.eye(len(names))
-        # Lips that part in a smile usually leave the teeth together, and a mouth is seldom pushed sideways.
-        rarity = [12.0 if name.startswith("jaw") or name in _RARE else 1.0 for name in names]
-        self.expression_cost = priors.expression_sparsity * np.array(rarity)
-        differences = (unit - unit[[names.index(_partner(name)) for name in names]]) / priors.asymmetry_sigma
-        self.blinks = [names.index(name) for name in ("eyeBlinkRight", "eyeBlinkLeft")]
-        self.expression_precision = unit / priors.expression_sigma**2 + differences.T @ differences
+        self.head_model, self.priors, self.tables = head_model, priors, _tables(head_model, priors)
+        self.split = CAMERA + len(head_model.expression_names)
+
+    def _at(self, batch: Targets | State) -> _Tables:
+        return resident(self.tables, (batch.points if isinstance(batch, Targets) else batch.scale).device)
 
     def start(self, targets: Targets, lenses: Tensor | None = None) -> State:
         """The mean head under the best scaled orthographic camera.
@@ -138,13 +177,13 @@ class Solver:
         """
         weight = targets.whitening.square().sum((2, 3))[..., None]
         weight = weight / weight.sum(1, keepdim=True)
-        shape = self.head_model.mean[targets.vertex_ids].double()
+        shape = self._at(targets).mean[targets.vertex_ids].double()
         middle, pixel = (weight * shape).sum(1, keepdim=True), (weight * targets.points).sum(1, keepdim=True)
         weighted = (weight * (shape - middle)).mT
         affine = torch.linalg.solve(weighted @ (shape - middle), weighted @ (targets.points - pixel)).mT
         left, sigma, right = torch.linalg.svd(affine, full_matrices=False)
         rows, scale = left @ right, sigma.mean(1).clamp(min=1e-3)
-        lenses = scale.new_full((len(targets), 3), math.nan) if lenses is None else lenses.double()
+        lenses = scale.new_full((len(targets), 3), math.nan) if lenses is None else lenses.to(scale)
         centre = torch.where(lenses[:, :2].isnan(), pixel[:, 0], lenses[:, :2])
         distance = (lenses[:, 2] / scale).nan_to_num(self.priors.distance_m)
         return State(
@@ -161,32 +200,21 @@ class Solver:
 
     def with_gaps(self, state: State, targets: Targets) -> State:
         """A landmarker knows how far apart two lips or lids are far better than where they are."""
-        wanted = self.head_model.landmarks_68[torch.tensor(LIPS + LIDS).T]
-        found, where = (targets.vertex_ids[0] == wanted[..., None]).max(2)
+        found, where = (targets.vertex_ids[0] == self._at(targets).gap_ids[..., None]).max(2)
         up, (upper, lower) = state.rotation[:, None, :2, 1], targets.points[:, where].unbind(1)
         gaps = ((upper - lower) * up).sum(2) / (up.square().sum(2) * state.scale[:, None])
         # It seldom dares to shut one eye wholly, so from the front, an eye far narrower than the other is winking.
         eyes = gaps[:, len(LIPS) :].view(-1, 2, 2)
         winking = (eyes.mean(2) < _WINK * eyes.mean(2).flip(1)) & (state.rotation[:, 2, :1].abs() < 0.5)
-        eyes[winking] = 0
+        eyes.masked_fill_(winking[..., None], 0)
         return replace(state, gaps=torch.where(found.all(0), gaps * (gaps > self.priors.shut_m), math.nan))
 
     def linearise(self, state: State, targets: Targets, basis: Tensor) -> tuple[Tensor, Tensor]:
         """Whitened misses (B, L, 2) and their Jacobian (B, L, 2, P), given the targets' rows of the basis."""
-        misses = torch.empty(targets.points.shape, dtype=torch.float64)
-        jacobian = basis.new_empty(*misses.shape, CAMERA + basis.shape[-1])
-        inputs = (
-            self.head_model.mean.numpy()[targets.vertex_ids.numpy()],
-            basis,
-            torch.cat([state.expression, state.identity], 1).to(basis),
-            state.rotation,
-            np.column_stack([state.shift, state.scale, state.distance, state.centre]),
-            targets.points,
-            targets.whitening,
-        )
-        for view in zip(*map(np.ascontiguousarray, inputs), misses.numpy(), jacobian.numpy(), strict=True):
-            kernels.linearise(*view)
-        return misses, jacobian
+        coefficients = torch.cat([state.expression, state.identity], 1).to(basis)
+        camera = torch.column_stack([state.shift, state.scale, state.distance, state.centre])
+        mean = self._at(state).mean[targets.vertex_ids]
+        return linearise(mean, basis, coefficients, state.rotation, camera, targets.points, targets.whitening)
 
     def refine(
         self,
@@ -201,12 +229,12 @@ class Solver:
 
         `term` gives the Gauss-Newton Hessian (B, P, P) and the gradient (B, P) of any further cost.
         """
-        basis = self.basis[targets.vertex_ids]
-        expected, narrow, shut = np.zeros(state.expression.shape), self.priors.narrow_m, self.priors.shut_m
-        blinks = (narrow - state.gaps.numpy()[:, len(LIPS) :].reshape(-1, 2, 2).mean(2)) / (narrow - shut)
-        expected[:, self.blinks] = np.nan_to_num(blinks).clip(0, 1)
-        cost = self.expression_cost * (1 - expected)
-        expected = expected if expected_expression is None else expected_expression.numpy()
+        tables, narrow, shut = self._at(state), self.priors.narrow_m, self.priors.shut_m
+        basis = tables.basis[targets.vertex_ids]
+        blinks = (narrow - state.gaps[:, len(LIPS) :].reshape(-1, 2, 2).mean(2)) / (narrow - shut)
+        expected = blinks.nan_to_num().clamp(0, 1) @ tables.blinks
+        cost = tables.expression_cost * (1 - expected)
+        expected = expected if expected_expression is None else expected_expression
         ignored = ~targets.whitening.flatten(2).any(2)
         for iteration in range(iterations):
             misses, jacobian = self.linearise(state, targets, basis)
@@ -220,57 +248,60 @@ class Solver:
             if term is not None:
                 more_hessian, more_gradient = term(state)
                 hessian, gradient = hessian + more_hessian, gradient + more_gradient
-            systems = torch.cat([hessian, gradient[..., None]], 2).numpy()
-            self._add_priors(systems, state, expected, cost, contact=iteration >= iterations // 2)
-            state = state.moved(torch.from_numpy(self._bounded_step(state, systems, one_person)))
+            self._add_lens_prior(hessian, gradient, state)
+            self._add_shape_priors(hessian, gradient, state, expected, cost, contact=iteration >= iterations // 2)
+            state = state.moved(self._bounded_step(state, hessian, gradient, one_person))
         return state
 
-    def _add_priors(
-        self, systems: np.ndarray, state: State, expected: np.ndarray, cost: np.ndarray, contact: bool
-    ) -> None:
-        """`systems` (B, P, P + 1) hold Hessians and then gradients. With `contact`, narrow gaps are closed."""
-        hessian, gradient, expression = systems[..., :-1], systems[..., -1], slice(CAMERA, self.split)
-        weights, measured, focal_px = state.expression.numpy(), state.gaps.numpy(), state.stated_focal_px.numpy()
-        # A stated focal length binds scale times distance. Without one, only the distance has a prior.
-        stated = np.isfinite(focal_px)
-        usual = np.where(stated, focal_px / state.scale.numpy(), self.priors.distance_m)
-        sigma = np.where(stated, self.priors.log_focal_sigma, self.priors.log_distance_sigma)[:, None]
-        lens = np.column_stack([stated, np.ones_like(stated)]) / sigma
-        hessian[:, 5:7, 5:7] += lens[:, :, None] * lens[:, None]
-        gradient[:, 5:7] += lens * np.log(state.distance.numpy() / usual)[:, None] / sigma
-        hessian[:, expression, expression] += self.expression_precision
-        gradient[:, expression] += (weights - expected) @ self.expression_precision + cost
-        gaps = self.mean_gaps + np.hstack([weights, state.identity.numpy()]) @ self.gap_basis.T
-        touching = np.where(np.isnan(measured), contact & (gaps < self.priors.shut_m), measured == 0)
-        precision = touching / self.priors.contact_sigma_m**2 + (measured > 0) / self.priors.gap_sigma_m**2
-        pull = self.gap_basis.T * precision[:, None]
-        hessian[:, CAMERA:, CAMERA:] += pull @ self.gap_basis
-        gradient[:, CAMERA:] += (pull @ np.where(measured > 0, gaps - measured, gaps)[..., None])[..., 0]
+    def _add_lens_prior(self, hessian: Tensor, gradient: Tensor, state: State) -> None:
+        """A stated focal length binds scale times distance. Without one, only the distance has a prior."""
+        stated, priors = state.stated_focal_px.isfinite().double(), self.priors
+        usual = (state.stated_focal_px / state.scale).nan_to_num(priors.distance_m)
+        firmness = 1 / (priors.log_distance_sigma + stated * (priors.log_focal_sigma - priors.log_distance_sigma))
+        lens = torch.stack([stated * firmness, firmness], 1)
+        hessian[:, 5:7, 5:7].addcmul_(lens[:, :, None], lens[:, None])
+        gradient[:, 5:7].addcmul_(lens, ((state.distance / usual).log() * firmness)[:, None])
 
-    def _bounded_step(self, state: State, systems: np.ndarray, one_person: bool) -> np.ndarray:
+    def _add_shape_priors(
+        self, hessian: Tensor, gradient: Tensor, state: State, expected: Tensor, cost: Tensor, contact: bool
+    ) -> None:
+        """With `contact`, narrow gaps are closed."""
+        tables, priors, expression, measured = self._at(state), self.priors, slice(CAMERA, self.split), state.gaps
+        hessian[:, expression, expression].add_(tables.expression_precision)
+        gradient[:, expression].add_(cost.addmm(state.expression - expected, tables.expression_precision))
+        gaps = tables.mean_gaps.addmm(torch.cat([state.expression, state.identity], 1), tables.gap_basis.T)
+        touching, parted = (measured == 0) | (measured.isnan() & (gaps < priors.shut_m) & contact), measured > 0
+        precision = touching.double() / priors.contact_sigma_m**2 + parted.double() / priors.gap_sigma_m**2
+        hessian[:, CAMERA:, CAMERA:].add_((tables.gap_basis.T * precision[:, None]) @ tables.gap_basis)
+        gradient[:, CAMERA:].add_((precision * torch.where(parted, gaps - measured, gaps)) @ tables.gap_basis)
+
+    def _bounded_step(self, state: State, hessian: Tensor, gradient: Tensor, one_person: bool) -> Tensor:
         """Lock at 0 or 1 the expressions that push past it, and solve again for the rest."""
-        weights, expression = state.expression.numpy(), np.arange(CAMERA, self.split)
-        push = systems[:, expression, -1]
+        weights, expression = state.expression, slice(CAMERA, self.split)
+        push = gradient[:, expression]
         low, high = (weights <= 1e-6) & (push > 0), (weights >= 1 - 1e-6) & (push < 0)
         for _ in range(3):
-            stiffness, locked = _LOCKED * (low | high), systems.copy()
-            locked[:, expression, expression] += stiffness
-            locked[:, expression, -1] += stiffness * (weights - high)
-            step = self._step(state, locked, one_person)
-            below, above = weights + step[:, expression] < -1e-4, weights + step[:, expression] > 1 + 1e-4
+            stiffness, locked, pushed = _LOCKED * (low | high).double(), hessian.clone(), gradient.clone()
+            locked.diagonal(0, 1, 2)[:, expression].add_(stiffness)
+            pushed[:, expression].addcmul_(stiffness, weights - high.double())
+            step = self._step(state, locked, pushed[..., None], one_person)[..., 0]
+            moved = weights + step[:, expression]
+            below, above = moved < -1e-4, moved > 1 + 1e-4
             if not (below | above).any():
                 break
             low, high = low | below, high | above
         return step
 
-    def _step(self, state: State, systems: np.ndarray, one_person: bool) -> np.ndarray:
-        """Eliminate each view's own unknowns, then solve for the identity under its prior."""
-        kernels.eliminate(systems, 0, self.split)
-        reduced, identity = systems[:, self.split :, self.split :], state.identity.numpy()
-        if one_person:
-            reduced[:], identity = reduced.sum(0), identity[:1]
-        reduced[..., :-1] += self.identity_precision
-        reduced[..., -1] += identity @ self.identity_precision
-        kernels.eliminate(systems, self.split, systems.shape[1])
-        kernels.substitute(systems, solutions := np.empty(systems.shape[:2]))
-        return -solutions
+    def _step(self, state: State, hessian: Tensor, gradient: Tensor, one_person: bool) -> Tensor:
+        """Solve under the identity's prior. For one person, each view's own unknowns are eliminated first."""
+        own, shared, precision = slice(self.split), slice(self.split, None), self._at(state).identity_precision
+        pull = (state.identity @ precision)[..., None]
+        if not one_person:
+            hessian[:, shared, shared].add_(precision)
+            gradient[:, shared].add_(pull)
+            return -_solved(hessian, gradient)
+        systems = torch.cat([hessian, gradient], 2)
+        eliminated = _solved(hessian[:, own, own], systems[:, own, shared])
+        reduced = (systems[:, shared, shared] - hessian[:, shared, own] @ eliminated).sum(0)
+        identity = -_solved(reduced[:, :-1] + precision, reduced[:, -1:] + pull[0])
+        return torch.cat([-eliminated[..., -1:] - eliminated[..., :-1] @ identity, identity.expand_as(pull)], 1)

@@ -10,7 +10,9 @@ import torch
 from uvkit.fitters.flow import flow_targets, local_contrast
 from uvkit.fitters.gauss_newton import State, Targets
 from uvkit.fitters.outline import OutlineFitter
+from uvkit.geometry.device import as_arrays
 from uvkit.geometry.regions import trackable
+from uvkit.geometry.view import View
 from uvkit.interfaces import HeadModel, MultiViewFitter, Renderer
 from uvkit.registry import FITTERS
 from uvkit.structures import Fit, Landmarks, Photo
@@ -48,9 +50,11 @@ class JointFitter(OutlineFitter, MultiViewFitter):
         return state, targets
 
     def _matches(self, photos: Sequence[Photo], state: State, ids: np.ndarray) -> Targets:
-        views, rows = self.close_ups(photos, state), []
-        details = [local_contrast(view.picture, _CONTRAST_M * view.pixels_per_metre) for view in views]
+        close_ups, rows = self.close_ups(photos, state), []
+        views = [View(close_ups, i) for i in range(len(photos))]
+        pairs = zip(255 * as_arrays(close_ups.pictures), views, strict=True)
+        details = [local_contrast(picture, _CONTRAST_M * view.pixels_per_metre) for picture, view in pairs]
         for i, guide in enumerate(_guides(state)):
             flow = flow_targets(ids, views[guide], details[guide], views[i], details[i])
-            rows.append(replace(flow, whitening=flow.whitening * (guide != i)).before(views[i].from_photo))
-        return Targets.cat(rows)
+            rows.append(replace(flow, whitening=flow.whitening * (guide != i)))
+        return Targets.cat(rows).before(close_ups.from_photo)

@@ -38,6 +38,9 @@ class LandmarkFitter(Fitter):
     def forward(self, photo: Photo, landmarks: Landmarks) -> Fit:
         return self.fit([photo] * len(landmarks), landmarks, one_person=False)
 
+    def each(self, photos: Sequence[Photo], landmarks: Landmarks) -> Fit:
+        return self.fit(photos, landmarks, one_person=False)
+
     def fit(self, photos: Sequence[Photo], landmarks: Landmarks, one_person: bool) -> Fit:
         """Each face of the batch lies in its own photo."""
         targets = Targets.isotropic(landmarks.vertex_ids, landmarks.points, landmarks.sigma_px * self.sigma_scale)

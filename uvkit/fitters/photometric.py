@@ -13,13 +13,14 @@ from uvkit.errors import WeightsError
 from uvkit.fitters.gauss_newton import State, Targets
 from uvkit.fitters.outline import OutlineFitter
 from uvkit.geometry import crops, window
-from uvkit.geometry.closeup import CloseUp
+from uvkit.geometry.device import as_arrays
 from uvkit.geometry.sampling import sample
 from uvkit.geometry.shading import shade
-from uvkit.interfaces import HeadModel, Renderer
+from uvkit.geometry.view import View
+from uvkit.interfaces import Fitter, HeadModel, Renderer
 from uvkit.io.texture_model import SHIPPED_TEXTURE_MODEL, read_texture_model
 from uvkit.registry import FITTERS
-from uvkit.structures import Landmarks, Masks, Photo
+from uvkit.structures import Landmarks, Photo
 
 _CELLS = 72  # one vertex is sampled in each cell of this grid over the window
 _BLUR_M = 0.001  # the model's mean is about this soft
@@ -31,6 +32,8 @@ class PhotometricFitter(OutlineFitter):
 
     The features are the logarithms of RGB. Neighbouring samples err together, so each counts only for `weight`.
     """
+
+    each = Fitter.each  # the colour term is worked out face by face, on the CPU
 
     def __init__(
         self,
@@ -61,8 +64,10 @@ class PhotometricFitter(OutlineFitter):
         self, photos: Sequence[Photo], landmarks: Landmarks, targets: Targets, one_person: bool
     ) -> tuple[State, Targets]:
         state, targets = super().solve(photos, landmarks, targets, one_person)
-        faces = zip(self.close_ups(photos, state), landmarks.masks or [None] * len(photos), strict=True)
-        costs = [_ColourCost(self, view, masks) for view, masks in faces]
+        views = self.close_ups(photos, state)
+        bare = views.usable() * (1 if landmarks.masks is None else views.skin_and_hair(landmarks.masks)[0])
+        faces = zip(views.from_photo, as_arrays(window.to_logs(views.pictures)), bare[:, 0].numpy(), strict=True)
+        costs = [_ColourCost(self, View(views, i), *face) for i, face in enumerate(faces)]
 
         def term(state: State) -> tuple[Tensor, Tensor]:
             hessians, gradients = zip(*(cost(face) for cost, face in zip(costs, state, strict=True)), strict=True)
@@ -74,15 +79,15 @@ class PhotometricFitter(OutlineFitter):
 class _ColourCost:
     """The photometric term of one face, over the samples that show bare skin at the start."""
 
-    def __init__(self, fitter: PhotometricFitter, view: CloseUp, masks: Masks | None) -> None:
-        bare = view.usable() * (np.float32(1) if masks is None else view.skin_and_hair(masks)[0])
+    def __init__(
+        self, fitter: PhotometricFitter, view: View, from_photo: np.ndarray, logs: np.ndarray, bare: np.ndarray
+    ) -> None:
         ids = fitter.ids
         seen = view.unhidden[ids] & (view.facing[ids] > 0.35) & (sample(bare, view.points[ids, :2], 0) > 0.7)
-        self.solver, self.from_photo, self.ids = fitter.solver, view.from_photo, torch.from_numpy(ids[seen])[None]
+        self.solver, self.from_photo, self.ids = fitter.solver, from_photo, torch.from_numpy(ids[seen])[None]
         self.mean, self.basis = fitter.mean[seen, :, 0], fitter.texture_basis[seen]
         self.variance, self.weight = fitter.residual[seen, :, 0] ** 2, fitter.weight
-        self.shape_basis = self.solver.basis[self.ids].double()
-        logs = window.to_logs(torch.from_numpy(view.picture) / 255).numpy()
+        self.shape_basis = self.solver.tables.basis[self.ids].double()
         logs = cv2.GaussianBlur(logs, (0, 0), _BLUR_M * view.pixels_per_metre)
         self.maps = [logs, *(cv2.Sobel(logs, -1, *order, scale=1 / 8) for order in ((1, 0), (0, 1)))]
 

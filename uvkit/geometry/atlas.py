@@ -3,8 +3,10 @@
 import cv2
 import numpy as np
 import torch
+from torch import Tensor
 
-from uvkit.geometry.shading import interpolate, uv_to_texels
+from uvkit.geometry.device import resident
+from uvkit.geometry.shading import interpolate, spread, uv_to_texels
 from uvkit.interfaces import Renderer
 from uvkit.structures import Fragments, UVLayout
 
@@ -29,9 +31,13 @@ class Atlas:
         face.ravel()[gutter] = face.ravel()[source]
         barycentric.reshape(-1, 3)[gutter] = barycentric.reshape(-1, 3)[source]
         self.face, self.barycentric = face, barycentric
-        self._fragments = Fragments(torch.from_numpy(face)[None], torch.from_numpy(barycentric)[None], drawn.depth)
+        self.fragments = Fragments(torch.from_numpy(face)[None], torch.from_numpy(barycentric)[None], drawn.depth.cpu())
 
     def spread(self, values: np.ndarray) -> np.ndarray:
         """Vertex values (V,) or (V, C) at each texel."""
-        spread = interpolate(self._fragments, self.layout.triangles, values.reshape(len(values), -1))
-        return spread.reshape(self.size, self.size, *values.shape[1:])
+        texels = interpolate(self.fragments, self.layout.triangles, values.reshape(len(values), -1))
+        return texels.reshape(self.size, self.size, *values.shape[1:])
+
+    def maps(self, values: Tensor) -> Tensor:
+        """Vertex values (B, V, C) as maps (B, C, size, size) on their device."""
+        return spread(values, self.layout.triangles, resident(self.fragments, values.device))

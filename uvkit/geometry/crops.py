@@ -14,7 +14,7 @@ def crop_affine(centre: np.ndarray, side: float, size: int, roll_deg: float = 0.
     """The map (2, 3) for a square of `side` pixels, turned clockwise by `roll_deg`, onto `size` pixels."""
     cos, sin = math.cos(math.radians(roll_deg)), math.sin(math.radians(roll_deg))
     linear = np.array([[cos, sin], [-sin, cos]]) * size / side
-    return np.c_[linear, (size - 1) / 2 - linear @ np.asarray(centre, np.float64)]
+    return np.column_stack([linear, (size - 1) / 2 - linear @ np.asarray(centre, np.float64)])
 
 
 def scaling(factor_x: float, factor_y: float) -> np.ndarray:
@@ -50,15 +50,30 @@ def bounds(points: np.ndarray) -> np.ndarray:
     return np.array([[axis.min(), axis.max()] for axis in points.T]).T
 
 
-def region(pixels: np.ndarray, points: np.ndarray, shrink: float) -> tuple[np.ndarray, np.ndarray]:
-    """The part of a picture around `points`, averaged down by the whole part of `shrink`, and the map onto it."""
-    limit = np.array(pixels.shape[1::-1])
+def blocks(
+    shape: tuple[int, ...], points: np.ndarray, shrink: float
+) -> tuple[int, tuple[int, int], tuple[int, int], np.ndarray]:
+    """The blocks of a picture that a `region` averages: their side, first row and column, counts, and the map."""
+    limit = np.array(shape[1::-1])
     step = int(min(max(shrink, 1), *limit))
     first, last = bounds(points)
-    low = np.clip(np.floor(first).astype(int) - 2 * step, 0, limit - step)
+    low = np.minimum(np.maximum(np.floor(first).astype(int) - 2 * step, 0), limit - step)
     count = np.maximum((np.minimum(np.ceil(last).astype(int) + 3 * step, limit) - low) // step, 1)
-    part = reduce(pixels, step, (int(low[1]), int(low[0])), (int(count[1]), int(count[0])))
-    return part, compose(scaling(1 / step, 1 / step), np.array([[1, 0, -low[0]], [0, 1, -low[1]]]))
+    (left, top), (width, height) = low.tolist(), count.tolist()
+    affine = compose(scaling(1 / step, 1 / step), np.array([[1, 0, -left], [0, 1, -top]]))
+    return step, (top, left), (height, width), affine
+
+
+def region(pixels: np.ndarray, points: np.ndarray, shrink: float) -> tuple[np.ndarray, np.ndarray]:
+    """The part of a picture around `points`, averaged down by the whole part of `shrink`, and the map onto it."""
+    step, corner, shape, affine = blocks(pixels.shape, points, shrink)
+    return reduce(pixels, step, corner, shape), affine
+
+
+def source(affine: np.ndarray, size: int) -> tuple[np.ndarray, float]:
+    """The corners in the picture of a crop of `size`², and how far the picture must shrink not to alias."""
+    corners = np.array([[0, 0], [size, 0], [0, size], [size, size]]) - 0.5
+    return transform(invert(affine), corners), 1 / scale_of(affine) + 0.35
 
 
 def crop(pixels: np.ndarray, affine: np.ndarray, size: int, padding: int | None = PADDING) -> np.ndarray:
@@ -66,8 +81,7 @@ def crop(pixels: np.ndarray, affine: np.ndarray, size: int, padding: int | None 
 
     Beyond its edge the picture is `padding`, or, with None, runs on.
     """
-    corners = transform(invert(affine), np.array([[0, 0], [size, 0], [0, size], [size, size]]) - 0.5)
-    part, to_part = region(pixels, corners, 1 / scale_of(affine) + 0.35)
+    part, to_part = region(pixels, *source(affine, size))
     border = cv2.BORDER_REPLICATE if padding is None else cv2.BORDER_CONSTANT
     onto = compose(affine, invert(to_part))
     return cv2.warpAffine(part, onto, (size, size), borderMode=border, borderValue=(padding or 0,) * 4)

@@ -1,28 +1,57 @@
 """Normals and connectivity of polygon meshes."""
 
+from typing import TypeVar
+
 import numba
 import numpy as np
 import scipy.sparse
+import torch
+from torch import Tensor
+
+from uvkit.geometry.device import on_cpu
+
+Values = TypeVar("Values", np.ndarray, Tensor)
+_TINY = 1e-30
 
 
-@numba.njit(cache=True, nogil=True)
-def _accumulate_normals(vertices: np.ndarray, triangles: np.ndarray, normals: np.ndarray) -> None:
+@numba.njit(cache=True, nogil=True, error_model="numpy")
+def _accumulate_normals(vertices: np.ndarray, triangles: np.ndarray, rows: np.ndarray) -> None:
+    xs, ys, zs = rows[0], rows[1], rows[2]
     for f in range(len(triangles)):
-        a, b, c = triangles[f, 0], triangles[f, 1], triangles[f, 2]
-        for k in range(3):
-            i, j = (k + 1) % 3, (k + 2) % 3
-            part = (vertices[b, i] - vertices[a, i]) * (vertices[c, j] - vertices[a, j])
-            part -= (vertices[b, j] - vertices[a, j]) * (vertices[c, i] - vertices[a, i])
-            normals[a, k] += part
-            normals[b, k] += part
-            normals[c, k] += part
+        a, b, c = np.uint32(triangles[f, 0]), np.uint32(triangles[f, 1]), np.uint32(triangles[f, 2])
+        x, y, z = vertices[a, 0], vertices[a, 1], vertices[a, 2]
+        p, q, r = vertices[b, 0] - x, vertices[b, 1] - y, vertices[b, 2] - z
+        u, v, w = vertices[c, 0] - x, vertices[c, 1] - y, vertices[c, 2] - z
+        for corner in (a, b, c):
+            xs[corner] += q * w - r * v
+            ys[corner] += r * u - p * w
+            zs[corner] += p * v - q * u
+    for i in range(len(xs)):
+        scale = np.float32(1) / np.sqrt(xs[i] * xs[i] + ys[i] * ys[i] + zs[i] * zs[i] + np.float32(_TINY))
+        xs[i], ys[i], zs[i] = xs[i] * scale, ys[i] * scale, zs[i] * scale
+
+
+def _normal_rows(meshes: np.ndarray, triangles: np.ndarray) -> np.ndarray:
+    normals = np.zeros((len(meshes), 3, meshes.shape[1]), np.float32)
+    for vertices, rows in zip(np.ascontiguousarray(meshes, np.float32), normals, strict=True):
+        _accumulate_normals(vertices, np.ascontiguousarray(triangles, np.int32), rows)
+    return normals
 
 
 def vertex_normals(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray:
     """Outward unit normals (V, 3), weighted by area."""
-    normals = np.zeros(vertices.shape, np.float32)
-    _accumulate_normals(np.ascontiguousarray(vertices, np.float32), np.ascontiguousarray(triangles, np.int32), normals)
-    return normals / np.sqrt(np.einsum("vk,vk->v", normals, normals) + np.float32(1e-30))[:, None]
+    return _normal_rows(vertices[None], triangles)[0].T.copy()
+
+
+@on_cpu(lambda vertices, triangles: torch.from_numpy(_normal_rows(vertices.numpy(), triangles)))
+def normals_of(vertices: Tensor, triangles: np.ndarray) -> Tensor:
+    """`vertex_normals` of meshes (B, V, 3), as rows (B, 3, V)."""
+    ids = torch.tensor(triangles, dtype=torch.long).to(vertices.device).T
+    first, second, third = vertices.transpose(0, 1)[ids]
+    areas = torch.linalg.cross(second - first, third - first).repeat(3, 1, 1)
+    # Unlike `index_add_`, this sums in a fixed order on CUDA.
+    sums = areas.new_zeros(vertices.shape[1], len(vertices), 3).index_put_((ids.flatten(),), areas, accumulate=True)
+    return (sums * (sums.square().sum(2, keepdim=True) + _TINY).rsqrt()).permute(1, 2, 0)
 
 
 @numba.njit(cache=True, nogil=True)
@@ -68,7 +97,11 @@ def boundary_loop(faces: np.ndarray) -> np.ndarray:
     return np.array(loop)
 
 
-def smoothstep(values: np.ndarray, low: float, high: float) -> np.ndarray:
+def smoothstep(values: Values, low: float, high: float) -> Values:
     """0 at `low`, 1 at `high`, and smooth between; `low` may be the greater."""
-    t = ((values - low) / (high - low)).clip(0, 1)
-    return t * t * (3 - 2 * t)
+    t = ((values - low) * (1 / (high - low))).clip(0, 1)
+    eased = t * -2
+    eased += 3
+    eased *= t
+    eased *= t
+    return eased

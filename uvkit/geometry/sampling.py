@@ -1,8 +1,12 @@
 """Reading pictures between their pixels, and at other sizes."""
 
+from collections.abc import Sequence
+
 import cv2
 import numba
 import numpy as np
+
+LEAST_WEIGHT = 1e-12
 
 
 def sample(
@@ -15,10 +19,20 @@ def sample(
     return values if points.ndim == 3 else values[:, 0]
 
 
-def resize(picture: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+def shrinks(old: Sequence[int], new: Sequence[int]) -> bool:
+    return new[0] < old[0] and new[1] <= old[1]
+
+
+def resize(picture: np.ndarray, shape: Sequence[int]) -> np.ndarray:
     """To (height, width): averaged when shrinking, bilinear when growing."""
-    order = cv2.INTER_AREA if shape[0] < picture.shape[0] and shape[1] <= picture.shape[1] else cv2.INTER_LINEAR
-    return cv2.resize(picture, shape[1::-1], interpolation=order).reshape(*shape[:2], *picture.shape[2:])
+    (height, width), given = shape[:2], picture
+    order = cv2.INTER_AREA if shrinks(picture.shape, shape) else cv2.INTER_LINEAR
+    # Bilinear halving gives the same average, and is the one step that OpenCV vectorises.
+    while picture.dtype == np.float32 and not (len(picture) % (2 * height) or picture.shape[1] % (2 * width)):
+        picture = cv2.resize(picture, None, fx=0.5, fy=0.5)
+    if picture is given or picture.shape[:2] != (height, width):
+        picture = cv2.resize(picture, (width, height), interpolation=order)
+    return picture.reshape(height, width, *given.shape[2:])
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
@@ -69,14 +83,19 @@ def _pool_rows(values: np.ndarray, weight: np.ndarray, sums: np.ndarray) -> None
                     total[x] += share * weights[x] * source[np.uint32(x * channels + c)]
 
 
-def shrink_weighted(values: np.ndarray, weight: np.ndarray, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
-    """Values (H, W, C) averaged down by their weights (H, W), and the mean weights."""
+def weighted_sums(values: np.ndarray, weight: np.ndarray, shape: Sequence[int]) -> np.ndarray:
+    """The means (C + 1, h, w) of values (H, W, C) times their weights (H, W), and then of the weights."""
     sums = np.zeros((values.shape[2] + 1, shape[0], values.shape[1]), np.float32)
     _pool_rows(np.ascontiguousarray(values, np.float32), np.ascontiguousarray(weight, np.float32), sums)
     order = cv2.INTER_AREA if shape[1] < values.shape[1] else cv2.INTER_LINEAR
     rows = cv2.resize(sums.reshape(-1, sums.shape[2]), (shape[1], len(sums) * shape[0]), interpolation=order)
-    *planes, mean_weight = rows.reshape(-1, *shape[:2])
-    scale = 1 / np.maximum(mean_weight, np.float32(1e-12))
+    return rows.reshape(-1, *shape[:2])
+
+
+def shrink_weighted(values: np.ndarray, weight: np.ndarray, shape: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+    """Values (H, W, C) averaged down by their weights (H, W), and the mean weights."""
+    *planes, mean_weight = weighted_sums(values, weight, shape)
+    scale = 1 / np.maximum(mean_weight, np.float32(LEAST_WEIGHT))
     return cv2.merge([plane * scale for plane in planes]).reshape(*shape[:2], -1), mean_weight
 
 

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from uvkit.geometry.camera import project
+from uvkit.geometry.device import as_maps, on_cpu
 from uvkit.geometry.mesh import without_backs
 from uvkit.geometry.sampling import sample
 from uvkit.interfaces import Renderer
@@ -35,6 +36,36 @@ def interpolate(fragments: Fragments, triangles: np.ndarray, values: np.ndarray)
     triangles, values = np.ascontiguousarray(triangles, np.int32), np.ascontiguousarray(values, np.float32)
     _interpolate(face, fragments.barycentric.numpy(force=True)[0], triangles, values, out)
     return out
+
+
+def _spread_on_cpu(values: Tensor, triangles: np.ndarray, fragments: Fragments) -> Tensor:
+    meshes = values.expand(count := max(len(values), len(fragments)), -1, -1).numpy()
+    return as_maps(*(interpolate(fragments[i % len(fragments)], triangles, meshes[i]) for i in range(count)))
+
+
+@on_cpu(_spread_on_cpu)
+def spread(values: Tensor, triangles: np.ndarray, fragments: Fragments) -> Tensor:
+    """Vertex values (B, V, C) as maps (B, C, H, W). Either they or the fragments may be a batch of one."""
+    rows = values.mT.expand(max(len(values), len(fragments)), -1, -1).contiguous()
+    corners = torch.tensor(triangles, dtype=torch.long).to(values.device).T
+    face, shares = fragments.face.flatten(1)[:, None].long(), fragments.barycentric.flatten(1, 2)[:, None]
+    out = rows.new_zeros(*rows.shape[:2], face.shape[2])
+    for ids, share in zip(corners, shares.unbind(3), strict=True):
+        out.addcmul_(rows.gather(2, ids[face].expand_as(out)), share)
+    return out.unflatten(2, fragments.face.shape[1:])
+
+
+def _draw_on_cpu(
+    points: Tensor, renderer: Renderer, triangles: np.ndarray, size: Sequence[int], closed: bool
+) -> Fragments:
+    fronts = (without_backs(mesh, triangles) if closed else triangles for mesh in points.numpy())
+    return Fragments.cat([renderer.rasterise(points[i : i + 1], f, size) for i, f in enumerate(fronts)]).to("cpu")
+
+
+@on_cpu(_draw_on_cpu)
+def draw(points: Tensor, renderer: Renderer, triangles: np.ndarray, size: Sequence[int], closed: bool) -> Fragments:
+    """Fragments on the points' device. A `closed` mesh may be drawn without the triangles that face away."""
+    return renderer.rasterise(points, triangles, size).to(points.device)
 
 
 def uv_to_texels(uv: np.ndarray, size: int) -> np.ndarray:
@@ -65,6 +96,5 @@ def render(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The unlit mesh through one camera: 8-bit RGB (H, W, 3), and where it covers the picture (H, W)."""
     points = project(torch.from_numpy(mesh.vertices)[None].to(camera.K), camera)
-    triangles = mesh.layout.triangles if two_sided else without_backs(points[0].numpy(), mesh.layout.triangles)
-    fragments = renderer.rasterise(points, triangles, size)
+    fragments = draw(points, renderer, mesh.layout.triangles, size, closed=not two_sided)
     return sample_texture(fragments, mesh.layout, mesh.texture), fragments.face.numpy(force=True)[0] >= 0

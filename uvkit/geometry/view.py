@@ -1,4 +1,4 @@
-"""One mesh as one camera sees it."""
+"""Meshes as cameras see them."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -6,41 +6,64 @@ from functools import cached_property
 import cv2
 import numpy as np
 import torch
+from torch import Tensor
 
 from uvkit.geometry.camera import project
-from uvkit.geometry.mesh import vertex_normals, without_backs
+from uvkit.geometry.maps import below
+from uvkit.geometry.mesh import normals_of
 from uvkit.geometry.sampling import sample
+from uvkit.geometry.shading import draw
 from uvkit.interfaces import Renderer
 from uvkit.structures import Camera
 
 
-class View:
-    """Vertices (V, 3) through a batch of one camera, in a picture of `size` (height, width)."""
+class Views:
+    """Vertices (B, V, 3), each through its camera, in pictures of `size` (height, width), on the vertices' device."""
 
-    two_sided = True
+    closed = False  # whether triangles that face away may be left out
 
     def __init__(
-        self, renderer: Renderer, vertices: np.ndarray, triangles: np.ndarray, camera: Camera, size: Sequence[int]
+        self, renderer: Renderer, vertices: Tensor, triangles: np.ndarray, camera: Camera, size: Sequence[int]
     ) -> None:
-        self.vertices, self.triangles, self.camera = vertices, triangles, camera
-        points = project(torch.from_numpy(vertices)[None].to(camera.K), camera)
-        self.points = points[0].numpy()  # pixel x, pixel y and depth
-        drawn = triangles if self.two_sided else without_backs(self.points, triangles)
-        self.fragments = renderer.rasterise(points, drawn, size)
-        self.depth = self.fragments.depth.numpy(force=True)[0]
-        self.covered = self.fragments.face.numpy(force=True)[0] >= 0
-        self.pixels_per_metre = float(camera.K[0, :2, :2].det().abs().sqrt() / camera.t[0, 2])
+        self.vertices, self.triangles, self.camera, self.device = vertices, triangles, camera, vertices.device
+        self.points = project(vertices, camera)  # pixel x, pixel y and depth
+        self.fragments = draw(self.points, renderer, triangles, size, self.closed)
+        self.depth, K = self.fragments.depth[:, None], camera.K
+        self.pixels_per_metre = (K[:, 0, 0] * K[:, 1, 1] - K[:, 0, 1] * K[:, 1, 0]).abs().sqrt() / camera.t[:, 2]
 
     @cached_property
+    def covered(self) -> Tensor:
+        return below(self.depth, torch.inf)
+
+    @cached_property
+    def normals(self) -> Tensor:
+        """Rows (B, 3, V), in the head frame."""
+        return normals_of(self.vertices, self.triangles)
+
+    @cached_property
+    def facing(self) -> Tensor:
+        """The cosine (B, V) between each vertex's normal and the way to the camera."""
+        sight = -self.camera.R.mT @ self.camera.t[..., None] - self.vertices.mT.contiguous()
+        return (self.normals * sight).sum(1) * sight.square().sum(1).rsqrt()
+
+
+class View:
+    """One of a batch of views on the CPU, as arrays."""
+
+    def __init__(self, views: Views, index: int = 0) -> None:
+        self.views, self.index, self.triangles = views, index, views.triangles
+        self.camera, self.fragments = views.camera[index], views.fragments[index]
+        self.vertices, self.points = views.vertices[index].numpy(), views.points[index].numpy()
+        self.depth, self.covered = views.depth[index, 0].numpy(), self.fragments.face[0].numpy() >= 0
+        self.pixels_per_metre = float(views.pixels_per_metre[index])
+
+    @property
     def normals(self) -> np.ndarray:
-        """In the head frame."""
-        return vertex_normals(self.vertices, self.triangles)
+        return self.views.normals[self.index].T.numpy()
 
-    @cached_property
+    @property
     def facing(self) -> np.ndarray:
-        """The cosine between each vertex's normal and the way to the camera."""
-        sight = (-self.camera.t[0] @ self.camera.R[0]).numpy() - self.vertices
-        return np.einsum("vk,vk->v", self.normals, sight) / np.sqrt(np.einsum("vk,vk->v", sight, sight))
+        return self.views.facing[self.index].numpy()
 
     @cached_property
     def farthest_depth(self) -> np.ndarray:
@@ -51,3 +74,10 @@ class View:
     def unhidden(self) -> np.ndarray:
         """Whether each vertex is in the picture with nothing before it."""
         return self.points[:, 2] < sample(self.farthest_depth, self.points[:, :2], 0, cv2.INTER_NEAREST) + 0.001
+
+
+def view_of(
+    renderer: Renderer, vertices: np.ndarray, triangles: np.ndarray, camera: Camera, size: Sequence[int]
+) -> View:
+    """Vertices (V, 3) through a batch of one camera."""
+    return View(Views(renderer, torch.from_numpy(vertices)[None].to(camera.K), triangles, camera, size))

@@ -1,13 +1,15 @@
 """The face window: the part of the atlas, ear to ear and hairline to throat, that generators work on."""
 
-from functools import reduce
+from functools import lru_cache, reduce
 
-import cv2
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
+from uvkit.geometry.device import on_cpu
+from uvkit.geometry.maps import above, by_picture
+from uvkit.geometry.maps import resize as resize_maps
 from uvkit.geometry.mesh import smoothstep
 from uvkit.geometry.sampling import resize
 from uvkit.structures import PartialUV
@@ -15,6 +17,7 @@ from uvkit.structures import PartialUV
 SIZE = 256
 ATLAS_SIZE = 512  # an atlas of this size has the window on whole texels:
 ROWS, COLUMNS = slice(48, 400), slice(32, 480)
+_SHAPE = ROWS.stop - ROWS.start, COLUMNS.stop - COLUMNS.start
 FACE_CENTRE = np.s_[..., 80:208, 64:192]  # the 128² of the window round the nose
 _CUES = np.s_[128:150, 160:185], np.s_[72:82, 148:176]
 SEEN = 0.1  # a texel of lower visibility says nothing
@@ -45,31 +48,34 @@ def high_pass(maps: Tensor) -> Tensor:
     return maps - box_blur(maps, 5)
 
 
-def noise(count: int, seed: int) -> Tensor:
+@lru_cache(1)
+def _noise(seed: int) -> Tensor:
+    return torch.randn(1, 3, SIZE, SIZE, generator=torch.Generator().manual_seed(seed))
+
+
+def noise(count: int, seed: int, device: torch.device | str = "cpu") -> Tensor:
     """A generator's second input. Every item of the batch gets the same, so none depends on its place."""
-    return torch.randn(1, 3, SIZE, SIZE, generator=torch.Generator().manual_seed(seed)).expand(count, -1, -1, -1)
+    return _noise(seed).to(device, copy=True).expand(count, -1, -1, -1)
 
 
 def cut(atlas: np.ndarray) -> np.ndarray:
     """The window (256, 256, ...) of a whole atlas of any size."""
-    if len(atlas) == 2 * ATLAS_SIZE:  # the usual size, where bilinear halving is the same average, and faster
-        return resize(cv2.resize(atlas[slices(len(atlas))], None, fx=0.5, fy=0.5), (SIZE, SIZE))
-    return resize(resize(atlas, (ATLAS_SIZE, ATLAS_SIZE))[ROWS, COLUMNS], (SIZE, SIZE))
+    if len(atlas) % ATLAS_SIZE:
+        return cut(resize(atlas, (ATLAS_SIZE, ATLAS_SIZE)))
+    inner = atlas[slices(len(atlas))]
+    return resize(inner if len(atlas) == ATLAS_SIZE else resize(inner, _SHAPE), (SIZE, SIZE))
 
 
-def cut_partial(partial: PartialUV) -> np.ndarray:
-    """The windows (B, 256, 256, 4) of partial maps: their colours, 0 where unseen, and their visibility."""
-    textures, visibilities = partial.texture.permute(0, 2, 3, 1).numpy(), partial.visibility[:, 0].numpy()
-    windows = []
-    for texture, visibility in zip(textures, visibilities, strict=True):
-        cover = cut(cv2.threshold(visibility, 0, 1, cv2.THRESH_BINARY)[1])
-        windows.append(np.dstack([cut(texture) / np.maximum(cover, 1e-6)[..., None], cut(visibility)]))
-    return np.stack(windows)
+@on_cpu(by_picture(cut))
+def cut_maps(atlases: Tensor) -> Tensor:
+    """The windows (B, C, 256, 256) of whole atlases."""
+    return resize_maps(resize_maps(atlases, (ATLAS_SIZE, ATLAS_SIZE))[..., ROWS, COLUMNS], (SIZE, SIZE))
 
 
 def as_input(partial: PartialUV) -> Tensor:
-    """A generator's first input (B, 4, 256, 256)."""
-    return torch.from_numpy(cut_partial(partial)).permute(0, 3, 1, 2)
+    """A generator's first input (B, 4, 256, 256): the window's colours, 0 where unseen, and its visibility."""
+    cover = cut_maps(above(partial.visibility, 0)).clamp(min=1e-6)
+    return torch.cat([cut_maps(partial.texture).contiguous() / cover, cut_maps(partial.visibility)], 1)
 
 
 def cut_truth(texture: np.ndarray, visibility: np.ndarray) -> np.ndarray:
@@ -78,26 +84,33 @@ def cut_truth(texture: np.ndarray, visibility: np.ndarray) -> np.ndarray:
     return np.dstack([colours, smoothstep(quality, *_KNOWN)])
 
 
-def cues(window: np.ndarray) -> np.ndarray:
-    """1, and then the logarithms of the colours of the cheeks and of the brows of a window (256, 256, 3)."""
-    both = (window + window[:, ::-1]) / 2
-    return np.r_[1, *(np.log(both[patch].mean((0, 1)) + BLACK) + 1 for patch in _CUES)].astype(np.float32)
+def cues(windows: Tensor) -> Tensor:
+    """1, and then the logarithms of the colours of the cheeks and of the brows (B, 7), of windows (B, 3, 256, 256)."""
+    both = (windows + windows.flip(3)) / 2
+    logs = [to_logs(both[..., rows, columns].mean((2, 3))) + 1 for rows, columns in _CUES]
+    return torch.cat([windows.new_ones(len(windows), 1), *logs], 1)
 
 
 def window_uv(uv: Tensor) -> Tensor:
     """The atlas's UV (..., 2) as the window's, which runs from 0 to 1 inside it."""
     low = torch.tensor([COLUMNS.start, ATLAS_SIZE - ROWS.stop]).to(uv)
-    return (uv * ATLAS_SIZE - low) / torch.tensor([COLUMNS.stop - COLUMNS.start, ROWS.stop - ROWS.start]).to(uv)
+    return (uv * ATLAS_SIZE - low) / torch.tensor(_SHAPE[::-1]).to(uv)
 
 
 def slices(size: int) -> tuple[slice, ...]:
     """The rows and columns of the window in an atlas of `size`², to the nearest texel."""
     return tuple(
-        slice(round(part.start * size / ATLAS_SIZE), round(part.stop * size / ATLAS_SIZE)) for part in (ROWS, COLUMNS)
+        slice(round(span.start * size / ATLAS_SIZE), round(span.stop * size / ATLAS_SIZE)) for span in (ROWS, COLUMNS)
     )
+
+
+def part(atlases: Tensor) -> Tensor:
+    """A view of the windows in atlases (B, C, S, S), at their own size."""
+    rows, columns = slices(atlases.shape[2])
+    return atlases[..., rows, columns]
 
 
 def paste(maps: np.ndarray) -> np.ndarray:
     """An atlas (512, 512, C) that holds a window (h, w, C), whose edges run on outwards."""
-    inner = resize(maps, (ROWS.stop - ROWS.start, COLUMNS.stop - COLUMNS.start))
-    return np.pad(inner, [(part.start, ATLAS_SIZE - part.stop) for part in (ROWS, COLUMNS)] + [(0, 0)], "edge")
+    inner = resize(maps, _SHAPE)
+    return np.pad(inner, [(span.start, ATLAS_SIZE - span.stop) for span in (ROWS, COLUMNS)] + [(0, 0)], "edge")

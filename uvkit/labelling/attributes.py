@@ -8,6 +8,7 @@ from torch import Tensor
 
 from uvkit.geometry import window
 from uvkit.geometry.camera import pose_deg
+from uvkit.geometry.device import as_maps
 from uvkit.geometry.regression import regress
 from uvkit.interfaces import HeadModel
 from uvkit.networks.stored import as_images
@@ -31,7 +32,7 @@ def model_labels(face: Face, head_model: HeadModel, teacher: OnnxRecogniser) -> 
 def nuisances(face: Face) -> list[float]:
     """The colour of the cheeks and the pose, which photo sets confound with any label, and no edit should change."""
     return [
-        *window.cues(window.cut(np.asarray(face.texture)) / np.float32(255))[1:4],
+        *window.cues(as_maps(window.cut(np.asarray(face.texture))) / 255)[0, 1:4].tolist(),
         *pose_deg(face.fit.camera)[0, :2].abs().tolist(),
     ]
 

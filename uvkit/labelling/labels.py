@@ -13,7 +13,7 @@ from uvkit.fitters import OutlineFitter
 from uvkit.fitters.gauss_newton import Priors, Solver
 from uvkit.geometry import crops
 from uvkit.geometry.camera import pose_deg, warp_camera
-from uvkit.geometry.view import View
+from uvkit.geometry.view import view_of
 from uvkit.head_models import load_builtin
 from uvkit.io.images import to_uint8
 from uvkit.io.records import list_records, read_record, write_record
@@ -122,7 +122,9 @@ class Labeller:
 
     def write_label(self, path: Path, crop: Crop, fit: Fit, whole_head: bool) -> Masks:
         """`whole_head` says that the ears, neck and skull were measured too, not guessed from the face."""
-        view = View(self.renderer, fit.vertices[0].numpy(), self.head.layout.triangles, fit.camera, crop["hair"].shape)
+        view = view_of(
+            self.renderer, fit.vertices[0].numpy(), self.head.layout.triangles, fit.camera, crop["hair"].shape
+        )
         skin, hair, sure = head_masks(self.head, crop, view)
         shrink = crops.scaling(*[PORTRAIT_SIZE / len(skin)] * 2)
         layers = np.dstack([to_uint8(skin), to_uint8(hair), to_uint8(sure), crop["person"]])

@@ -8,10 +8,11 @@ import torch
 
 from uvkit.fitters.flow import flow_targets, local_contrast
 from uvkit.fitters.gauss_newton import Priors, Solver, State, Targets
-from uvkit.fitters.outline import outline_targets
+from uvkit.fitters.outline import Outliner
 from uvkit.geometry.camera import rotation_from_pose
+from uvkit.geometry.device import as_maps
 from uvkit.geometry.regions import trackable
-from uvkit.geometry.view import View
+from uvkit.geometry.view import View, view_of
 from uvkit.interfaces import HeadModel, Renderer
 from uvkit.labelling.dense import dense_vertices
 from uvkit.labelling.ears import EarFinder
@@ -75,7 +76,7 @@ class Sitter:
     def views(self) -> list[View]:
         fits = self.state.as_fit(self.head, torch.ones(len(self.crops)))
         return [
-            View(self.renderer, fit.vertices[0].numpy(), self.head.layout.triangles, fit.camera, crop["hair"].shape)
+            view_of(self.renderer, fit.vertices[0].numpy(), self.head.layout.triangles, fit.camera, crop["hair"].shape)
             for fit, crop in zip(fits, self.crops, strict=True)
         ]
 
@@ -93,7 +94,7 @@ class Sitter:
 
     def align(self, reaches_m: tuple[float, ...]) -> None:
         """For each reach, match outlines to the wall and views to each other, and fit again."""
-        details, ids = self.details, _flow_vertices(self.head)
+        details, ids, outliner = self.details, _flow_vertices(self.head), Outliner(self.head)
         masks = [
             ((crop["person"] > 128) & (crop["hair"] < 100), 1 - crop["person"] / np.float32(255)) for crop in self.crops
         ]
@@ -103,6 +104,6 @@ class Sitter:
                 source = self._source(i)
                 flow = flow_targets(ids, views[source], details[source], view, details[i])
                 flow = replace(flow, whitening=flow.whitening * (i % len(VIEWS) > 0))
-                rows.append(flow + outline_targets(self.head, view, skin * np.float32(1), wall, reach_m, reach_m / 5))
+                rows.append(flow + outliner(view.views, as_maps(skin).float(), as_maps(wall), reach_m, reach_m / 5))
             self.matches = Targets.cat(rows)
             self._refine(self.teachers + self.matches, 2)

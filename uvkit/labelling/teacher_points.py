@@ -7,7 +7,7 @@ import torch
 
 from uvkit.fitters.gauss_newton import Solver, Targets
 from uvkit.geometry.camera import orbit_camera, project
-from uvkit.geometry.view import View
+from uvkit.geometry.view import view_of
 from uvkit.interfaces import HeadModel, Renderer
 from uvkit.teachers.onnx import OPENSEEFACE_IBUG
 
@@ -80,7 +80,7 @@ class FaceMeshMap:
         head = solver.head_model
         ids, sigma = torch.zeros(_MESH_POINTS, dtype=torch.long), torch.full((_MESH_POINTS,), torch.inf)
         ids[list(_IBUG_OF_MESH)], sigma[list(_IBUG_OF_MESH)] = head.landmarks_68[list(_IBUG_OF_MESH.values())], 1.0
-        front = View(
+        front = view_of(
             renderer, head.mean.numpy(), head.layout.triangles, orbit_camera(torch.zeros(1, 3), 1024), (1024, 1024)
         )
         allowed = np.tile(front.unhidden & (front.facing > 0) & (head.regions["face"] > 0.3), (_MESH_POINTS, 1))

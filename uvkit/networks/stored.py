@@ -4,7 +4,6 @@ import itertools
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
@@ -44,9 +43,9 @@ class StoredNetwork(nn.Module):
             raise WeightsError(f"{path}: does not fit the {cls.KIND} of this release") from error
         return for_inference(network)
 
-    def as_input(self, pictures: np.ndarray) -> Tensor:
-        """8-bit pictures (B, H, W, 3) on the network's device."""
-        return as_images(torch.from_numpy(pictures).to(next(self.parameters()).device))
+    def placed(self, pictures: Tensor) -> Tensor:
+        """Pictures (B, 3, H, W) on the network's device, and laid out in memory as its weights are."""
+        return pictures.to(next(self.parameters()).device).contiguous(memory_format=torch.channels_last)
 
 
 def as_images(pictures: Tensor) -> Tensor:

@@ -4,8 +4,9 @@ import cv2
 import numpy as np
 
 from uvkit.geometry.atlas import Atlas
+from uvkit.geometry.device import as_arrays, as_maps
+from uvkit.geometry.membrane import picture_membrane, settling_membrane
 from uvkit.geometry.mesh import smoothstep, vertex_normals
-from uvkit.geometry.poisson import membrane, settling_membrane
 from uvkit.geometry.regions import plain_skin
 from uvkit.geometry.sampling import blur_weighted, resize
 from uvkit.geometry.window import BLACK
@@ -21,7 +22,7 @@ _MOST = 1.3
 
 def _smoothed(values: np.ndarray, weight: np.ndarray) -> np.ndarray:
     mean, total = blur_weighted(values, weight, _BLUR, 1e-6)
-    return membrane(mean, smoothstep(total, 0.1, 0.6))
+    return picture_membrane(mean, smoothstep(total, 0.1, 0.6))
 
 
 class Delighter:
@@ -73,7 +74,8 @@ class Delighter:
         )
         # Hair keeps its colour, and near the skin follows it.
         skin = smoothstep(self.scalp, 0.8, 0.3) * smoothstep(hair, 0.7, 0.3)
-        light = settling_membrane(light.clip(-_MOST, _MOST), skin, 0.0, 0.05)
+        held = as_maps(light.clip(-_MOST, _MOST)).float(), as_maps(skin).float()
+        light = as_arrays(settling_membrane(*held, 0.0, 0.05))[0]
         out, rows = texture.copy(), self.skin_rows(len(texture))
         out[:rows] = (out[:rows] + BLACK / 2) * resize(np.exp(-light), out[:rows].shape) - BLACK / 2
         return out

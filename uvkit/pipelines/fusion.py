@@ -8,8 +8,9 @@ import torch
 from torch import Tensor
 
 from uvkit.geometry.atlas import Atlas
+from uvkit.geometry.membrane import picture_membrane
 from uvkit.geometry.mesh import smoothstep
-from uvkit.geometry.poisson import integrate, membrane
+from uvkit.geometry.poisson import integrate
 from uvkit.geometry.window import BLACK, SEEN, to_logs
 from uvkit.interfaces import HeadModel, Renderer
 from uvkit.structures import PartialUV
@@ -80,7 +81,7 @@ class Fuser:
             return best * both.any(0)[..., None]
 
         anywhere = seen.max(0)
-        average = membrane(np.einsum("vyx,vyxc->yxc", share, logs), anywhere)
+        average = picture_membrane(np.einsum("vyx,vyxc->yxc", share, logs), anywhere)
         colours = np.exp(integrate(differences(1), differences(2), average, self.reach * size)) - BLACK
         texture = torch.from_numpy(colours.clip(0, 1) * anywhere[..., None]).permute(2, 0, 1)[None]
         hair = None if views.hair is None else (views.hair * torch.from_numpy(share)[:, None]).sum(0, keepdim=True)

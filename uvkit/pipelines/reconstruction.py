@@ -1,33 +1,32 @@
 """From a photo to textured heads."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
-from functools import lru_cache
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, TypeVar
 
-import cv2
-import numpy as np
 import torch
 
 from uvkit import registry
 from uvkit.errors import ConfigError, NoFaceError
-from uvkit.geometry.transfer import Transfer
 from uvkit.interfaces import Completer, Detector, Fitter, HeadModel, Landmarker, Renderer
-from uvkit.io.images import to_uint8
-from uvkit.pipelines.delight import Delighter
+from uvkit.pipelines.batching import Batcher
 from uvkit.pipelines.engines import Engines
+from uvkit.pipelines.finding import Found, find_faces
+from uvkit.pipelines.finishing import Finisher
 from uvkit.pipelines.unwrap import Unwrapper
 from uvkit.plugins import build
-from uvkit.structures import Detections, Landmarks, NativeMesh, Observation, Photo, Rig, TexturedHead, TexturedMesh
+from uvkit.structures import Fit, Landmarks, Observation, PartialUV, Photo, TexturedHead
 
 TEXTURE_SIZES = range(128, 4097)
 STAGES = ("detector", "landmarker", "fitter", "completer")
-_SURE_SCORE = 0.8
+
+Made = TexturedHead | NoFaceError
+Outcome = TypeVar("Outcome")
 
 
-def _covers(face: Landmarks, detection: Detections) -> bool:
-    centre = detection.boxes.view(2, 2).mean(0).tolist()
-    return cv2.pointPolygonTest(cv2.convexHull(face.points[0].numpy()), centre, measureDist=False) > 0
+def or_raise(outcome: Outcome | NoFaceError) -> Outcome:
+    if isinstance(outcome, NoFaceError):
+        raise outcome
+    return outcome
 
 
 class ReconstructionPipeline:
@@ -44,6 +43,8 @@ class ReconstructionPipeline:
         min_confidence: float,
         engines: Engines | None = None,
         delight: bool = False,
+        device: torch.device | str = "cpu",
+        batch_size: int = 32,
     ) -> None:
         if texture_size not in TEXTURE_SIZES:
             raise ConfigError(f"the texture size must be {TEXTURE_SIZES[0]} to {TEXTURE_SIZES[-1]}, not {texture_size}")
@@ -51,13 +52,12 @@ class ReconstructionPipeline:
         self.detector, self.landmarker, self.fitter, self.completer = detector, landmarker, fitter, completer
         self.texture_size, self.min_face_px, self.min_confidence = texture_size, min_face_px, min_confidence
         self.engines = engines or Engines(None, head_model.layout.id)
-        self.delight = Delighter(head_model, renderer) if delight else None
-        self.offsets = head_model.expression_basis.numpy()  # one array for every head, so that it is encoded once
-        self.transfer = lru_cache(1)(lambda native: Transfer(renderer, native, texture_size))
+        self.finisher = Finisher(head_model, renderer, texture_size, delight)
+        self.batcher = Batcher(torch.device(device), batch_size, texture_size)
 
     @classmethod
     def from_config(cls, config: Mapping[str, Any], device: torch.device) -> "ReconstructionPipeline":
-        """Build each stage that `configs/pipelines/default.py` names. Networks go to `device`."""
+        """Build each stage that `configs/pipelines/default.py` names. They run on `device`."""
         settings = ("texture_size", "min_face_px", "min_confidence")
         if missing := [key for key in ("head_model", "renderer", *STAGES, *settings) if key not in config]:
             raise ConfigError(
@@ -74,84 +74,54 @@ class ReconstructionPipeline:
             **built,
             **{key: config[key] for key in settings},
             engines=engines,
-            delight=config.get("delight", False),
+            device=device,
+            **{key: config[key] for key in ("delight", "batch_size") if key in config},
         )
 
     @torch.no_grad()
     def find_faces(self, photo: Photo, every: bool = False) -> list[Landmarks]:
         """The faces that the landmarker confirms, largest first. Far smaller ones may be missing, unless `every`."""
-        faces: list[Landmarks] = []
-        too_small = 0.0
-        for detection in self.detector(photo) if every else self.detector.prominent(photo):
-            side = (detection.boxes[0, 2:] - detection.boxes[0, :2]).max().item()
-            if side < self.min_face_px and (faces or too_small):
-                break
-            # A doubtful face in the middle of a head is its ear.
-            if detection.scores < _SURE_SCORE and any(_covers(face, detection) for face in faces):
-                continue
-            landmarks = self.landmarker(photo, detection)
-            repeated = any((landmarks.points - face.points).norm(dim=2).median() < 0.4 * side for face in faces)
-            if landmarks.confidence < self.min_confidence or repeated:
-                continue
-            if side < self.min_face_px:
-                too_small = side
+        return or_raise(*self.faces_of([photo], every))
+
+    def faces_of(self, photos: Sequence[Photo], every: bool) -> list[Found]:
+        return find_faces(self.detector, self.landmarker, photos, every, self.min_face_px, self.min_confidence)
+
+    def __call__(self, photos: Sequence[Photo], all_faces: bool = False, seed: int = 0) -> Iterator[tuple[int, Made]]:
+        """A photo's number with its largest face's head, with every face's in turn, or with why it has none."""
+        placed, faces = [photo.to(self.batcher.device) for photo in photos], []
+        for i, found in enumerate(self.batcher.map(lambda part: self.faces_of(part, all_faces), placed)):
+            if isinstance(found, NoFaceError):
+                yield i, found
             else:
-                faces.append(landmarks)
-        if not faces and not every:  # what looked like a large face was none, and may have hidden a small one
-            return self.find_faces(photo, every=True)
-        if not faces and too_small:
-            raise NoFaceError(
-                f"{photo.name}: the face is {too_small:.0f} px tall, and at least {self.min_face_px} are needed"
-            )
-        if not faces:
-            raise NoFaceError(f"{photo.name}: no face was found")
-        return faces
+                faces += [(i, face, len(found)) for face in (found if all_faces else found[:1])]
 
-    def __call__(self, photo: Photo, all_faces: bool = False, seed: int = 0) -> Iterator[TexturedHead]:
-        """The largest face's head, or every face's, one at a time."""
-        faces = self.find_faces(photo, all_faces)
-        for landmarks in faces if all_faces else faces[:1]:
-            yield self._head(photo, landmarks, seed, len(faces))
+        def heads(part: Sequence[tuple[int, Landmarks, int]]) -> list[tuple[int, Made]]:
+            numbers, marks, counts = zip(*part, strict=True)
+            own, landmarks = [placed[i] for i in numbers], Landmarks.cat(marks).to(self.batcher.device)
+            fit = self.fitter.each(own, landmarks).to(self.batcher.device)
+            partial = self.unwrap.each(own, fit, landmarks.masks, self.texture_size)
+            return list(zip(numbers, self.complete(own, partial, fit, seed, counts), strict=True))
 
-    @torch.no_grad()
-    def _head(self, photo: Photo, landmarks: Landmarks, seed: int, faces_in_photo: int) -> TexturedHead:
-        fit = self.fitter(photo, landmarks)
-        partial = self.unwrap(photo, fit, landmarks.masks, self.texture_size)
-        return self.finish(Observation(partial, fit, photo), seed, faces_in_photo)
+        yield from self.batcher.map(heads, faces)
+
+    def complete(
+        self, photos: Sequence[Photo], partial: PartialUV, fit: Fit, seed: int, faces_in_photos: Sequence[int]
+    ) -> list[Made]:
+        """The head of each observed face."""
+        cause = "none of the face can be used; it is transparent or masked out"
+        made: list[Made] = [NoFaceError(f"{photo.name}: {cause}") for photo in photos]
+        if seen := [i for i, best in enumerate(partial.visibility.amax((1, 2, 3)).tolist()) if best > 0]:
+            if len(seen) < len(photos):
+                partial, fit = partial[torch.tensor(seen)], fit[torch.tensor(seen)]
+            own, counts = [photos[i] for i in seen], [faces_in_photos[i] for i in seen]
+            full = self.completer.each(own, partial, fit, seed=seed)
+            for i, head in zip(seen, self.finisher(own, partial, fit, full, counts), strict=True):
+                made[i] = head
+        return made
 
     @torch.no_grad()
     def finish(self, observation: Observation, seed: int, faces_in_photo: int) -> TexturedHead:
         """The head of one observed face."""
-        model, partial, fit, photo = self.head_model, observation.partial, observation.fit, observation.photo
-        if not partial.visibility.max() > 0:
-            raise NoFaceError(f"{photo.name}: none of the face can be used; it is transparent or masked out")
-        full = self.completer(observation, seed=seed)
-        if full.layout_id != model.layout.id:
-            raise ConfigError(
-                f"the completer works in UV layout {full.layout_id}, and the head model in {model.layout.id}"
-            )
-        colours = full.texture[0].permute(1, 2, 0).numpy(force=True)
-        texture = to_uint8(self.delight(colours, observation) if self.delight else colours)
-        rig = Rig(
-            model.shape(fit.identity)[0].numpy(),
-            self.offsets,
-            fit.expression[0].numpy(),
-            model.expression_names,
-        )
-        mesh = TexturedMesh(model.layout, fit.vertices[0].numpy(), texture)
-        head = TexturedHead(
-            mesh, rig, to_uint8(partial.visibility[0, 0].numpy()), fit, model.id, faces_in_photo, lit=bool(self.delight)
-        )
-        return head if model.native is None else self._on_native_mesh(head, model.native)
-
-    def _on_native_mesh(self, head: TexturedHead, native: NativeMesh) -> TexturedHead:
-        neutral = native.mean + np.tensordot(head.fit.identity[0].numpy(), native.identity_basis, 1)
-        vertices = neutral + np.tensordot(head.rig.weights, native.expression_basis, 1)
-        transfer = self.transfer(native)
-        return replace(
-            head,
-            mesh=TexturedMesh(native.layout, vertices, transfer(head.mesh.texture)),
-            rig=replace(head.rig, neutral=neutral, offsets=native.expression_basis),
-            visibility=transfer(head.visibility),
-            fit=replace(head.fit, vertices=torch.from_numpy(vertices)[None]),
+        return or_raise(
+            *self.complete([observation.photo], observation.partial, observation.fit, seed, [faces_in_photo])
         )

@@ -31,6 +31,12 @@ class Structure:
             ):
                 raise ValueError(f"{type(self).__name__}.{name} has shape {shape}, not ({', '.join(axes)})")
 
+    def to(self, device: torch.device | str) -> Self:
+        """With every tensor on `device`."""
+        parts = {f.name: part for f in fields(self) if isinstance(part := getattr(self, f.name), Tensor | Structure)}
+        moved = {name: new for name, part in parts.items() if (new := part.to(device)) is not part}
+        return replace(self, **moved) if moved else self
+
 
 @dataclass(frozen=True, eq=False)
 class Batch(Structure):
@@ -48,6 +54,8 @@ class Batch(Structure):
     @classmethod
     def cat(cls, batches: Sequence[Self]) -> Self:
         """One batch of them all. What is not batched is taken from the first."""
+        if len(batches) == 1:
+            return batches[0]
         columns = {name: [getattr(batch, name) for batch in batches] for name in batches[0]._batched()}
         joined = {
             name: parts[0].cat(parts) if isinstance(parts[0], Batch) else torch.cat(parts)

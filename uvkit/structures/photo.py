@@ -1,9 +1,11 @@
 """A photo, and what the networks find in it. Pixel centres lie on integers."""
 
-from dataclasses import dataclass
-from typing import Annotated
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Annotated, Self
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from uvkit.structures.base import Batch, Structure
@@ -17,6 +19,15 @@ class Photo(Structure):
     name: str = "picture"
     focal_px: float | None = None  # from EXIF, where it gives one
     usable: Annotated[np.ndarray | None, "H W"] = None  # bool; False where transparent or masked out
+    device: torch.device = field(default=torch.device("cpu"), kw_only=True)  # where stages work on it
+
+    def to(self, device: torch.device | str) -> Self:
+        return self if self.device == torch.device(device) else replace(self, device=torch.device(device))
+
+    @cached_property
+    def maps(self) -> Tensor:
+        """The pixels (1, 3, H, W) on the `device`. They are not to be written to."""
+        return torch.from_dlpack(np.ascontiguousarray(self.pixels)).to(self.device)[None].permute(0, 3, 1, 2)
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,6 +12,7 @@ from uvkit.errors import InputError
 from uvkit.fitters import JointFitter
 from uvkit.geometry import window
 from uvkit.geometry.camera import pose_group
+from uvkit.geometry.device import as_arrays
 from uvkit.geometry.sampling import resize
 from uvkit.io.images import to_uint8
 from uvkit.io.uvset import Rejection
@@ -114,7 +115,7 @@ class MapMaker:
             yield {
                 "texture": to_uint8(full.texture[0].permute(1, 2, 0).numpy()),
                 "visibility": to_uint8(fused.visibility[0, 0].numpy()),
-                "views": to_uint8(np.concatenate([window.cut_partial(view) for view in alone])),
+                "views": to_uint8(np.concatenate([as_arrays(window.as_input(view)) for view in alone])),
                 "yaws_deg": np.array([frames[i].yaw_deg for i in members]),
                 "identity": fits.identity[lead].numpy(),
                 "expression": fits.expression[lead].numpy(),

@@ -1,15 +1,18 @@
 """The one pass over a full-size chart that lays seen texels, their twins and the fill together."""
 
-from collections.abc import Sequence
-
-import cv2
 import numba
 import numpy as np
+import torch
+from torch import Tensor
 
+from uvkit.geometry import maps
+from uvkit.geometry.device import as_arrays, on_cpu
+from uvkit.geometry.mesh import smoothstep
 from uvkit.geometry.sampling import resize
 from uvkit.geometry.window import BLACK
 
 KEPT = (0.1, 0.3)  # between these visibilities a texel goes from filled to seen
+_BETTER = (0.15, 0.4)  # between these differences in visibility, a twin comes to be seen far better
 _OUTSEEN = (0.2, 0.35)  # up to these, a texel that its twin sees far better takes the twin's detail
 _SURE = (0.45, 0.6)  # between these, a texel is kept whatever lies round it
 
@@ -21,7 +24,7 @@ def _ramp(value: float, low: float, high: float) -> np.floating:
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def _compose(
+def _compose_one(
     texture: np.ndarray,
     visibility: np.ndarray,
     fields: np.ndarray,
@@ -50,7 +53,8 @@ def _compose(
             grain[x] = one + rows[7, x] * fine[x] + rows[8, x] * long[x]
             mirrored[x] = _ramp(mirrored[x], KEPT[0], KEPT[1])
         for x in range(width):
-            outseen = mirrored[x] * _ramp(twin_seen[x] - seen[x], 0.15, 0.4) * _ramp(seen[x], _OUTSEEN[1], _OUTSEEN[0])
+            better = _ramp(twin_seen[x] - seen[x], _BETTER[0], _BETTER[1])
+            outseen = mirrored[x] * better * _ramp(seen[x], _OUTSEEN[1], _OUTSEEN[0])
             most = max(_ramp(soft[x], KEPT[0], KEPT[1]), _ramp(seen[x], _SURE[0], _SURE[1]))
             kept[x] = min(_ramp(seen[x], KEPT[0], KEPT[1]) * (one - outseen), most)
         for c in range(3):
@@ -64,20 +68,25 @@ def _compose(
                 out[y, x, c] = own[c, x]
 
 
-def compose(
-    texture: np.ndarray,
-    visibility: np.ndarray,
-    fill: np.ndarray,
-    gain: np.ndarray,
-    soft: np.ndarray,
-    strengths: Sequence[np.ndarray],
-    grains: Sequence[np.ndarray],
-    out: np.ndarray,
-) -> None:
-    """Into `out`: the `fill` with two `grains`, the twin relit by `gain` over it, and the seen texel over both.
+def _compose_on_cpu(texture: Tensor, visibility: Tensor, fields: Tensor, grains: Tensor, out: Tensor) -> None:
+    rows, width, (pores, strands) = fields.shape[1] * fields.shape[2], texture.shape[3], grains[0].numpy()
+    faces = as_arrays(texture), visibility.numpy(), fields.numpy(), as_arrays(out)
+    for own, (seen,), planes, chart in zip(*faces, strict=True):
+        wide = resize(planes.reshape(rows, -1), (rows, width)).reshape(*planes.shape[:2], width)
+        _compose_one(np.ascontiguousarray(own), seen, wide, pores, strands, chart)
 
-    `fill`, `gain`, the grains' `strengths` and `soft`, a visibility that fades sooner, are coarse.
+
+@on_cpu(_compose_on_cpu)
+def compose(texture: Tensor, visibility: Tensor, fields: Tensor, grains: Tensor, out: Tensor) -> None:
+    """Into `out`: a fill with two `grains` (1, 2, H, W), the relit twin over it, and the seen texel over both.
+
+    The coarse `fields` hold the fill (3), the twin's gain (3), a softer visibility and the grains' strengths.
     """
-    planes = np.concatenate([*cv2.split(fill), *cv2.split(gain), soft, *strengths], dtype=np.float32)
-    fields = resize(planes, (len(planes), texture.shape[1])).reshape(9, len(soft), -1)
-    _compose(texture, visibility, fields, grains[0], grains[1], out)
+    fill, gain, soft, strengths = maps.stretch(fields, texture.shape[2:]).split([3, 3, 1, 2], 1)
+    twin_seen = visibility.flip(3)
+    mirrored = smoothstep(torch.minimum(visibility, soft).flip(3), *KEPT)
+    outseen = mirrored * smoothstep(twin_seen - visibility, *_BETTER) * smoothstep(visibility, *_OUTSEEN[::-1])
+    most = torch.maximum(smoothstep(soft, *KEPT), smoothstep(visibility, *_SURE))
+    kept = torch.minimum(smoothstep(visibility, *KEPT) * (1 - outseen), most)
+    fill.mul_(1 + (strengths * grains).sum(1, True)).lerp_(texture.flip(3).add_(BLACK).mul_(gain).sub_(BLACK), mirrored)
+    torch.clamp(fill.lerp_(texture, kept), 0, 1, out=out)

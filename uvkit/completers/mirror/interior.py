@@ -1,13 +1,20 @@
 """Completing the eyeballs, the teeth and the mouth: the stock ones, tinted to match what was seen of them."""
 
-import cv2
-import numba
-import numpy as np
+from dataclasses import dataclass
+from typing import Annotated
 
+import numpy as np
+import torch
+from torch import Tensor
+
+from uvkit.completers.mirror.paint import paint
+from uvkit.geometry import maps
 from uvkit.geometry.atlas import Atlas
+from uvkit.geometry.device import as_maps
 from uvkit.geometry.mesh import smoothstep
 from uvkit.geometry.sampling import resize, sample
 from uvkit.interfaces import HeadModel, Renderer
+from uvkit.structures.base import Structure
 
 _IRIS_M = 0.0066
 _GAZE = (0.0029, 0.0043)  # outwards and up, in the atlas: where London's irises lie, from the front of the eyeball
@@ -15,38 +22,6 @@ _GLINT_M = (0.0017, 0.0011)  # above the pupil, and its radius
 _SQUARELY = 0.55  # the cornea bends the iris, so only this visibility shows its colour
 _LEAST_SEEN = 0.08  # of a part, for its colour to be believed
 _DIM_WHITE = 1.25  # with none seen, eye whites and teeth are this much brighter than the skin's red, and not too dark
-
-
-@numba.njit(cache=True, nogil=True, fastmath={"contract", "arcp"}, error_model="numpy")
-def _paint(
-    stock: np.ndarray,
-    shares: np.ndarray,
-    tints: np.ndarray,
-    saturation: float,
-    light: float,
-    askance: np.ndarray,
-    texture: np.ndarray,
-    kept: np.ndarray,
-    out: np.ndarray,
-) -> None:
-    """`shares` are of white, iris, enamel, glint and eye. The first three have `tints`, or NaN where none is known."""
-    height, width, _ = stock.shape
-    for y in range(height):
-        for x in range(width):
-            twin, eye = width - 1 - x, shares[y, x, 4]
-            grey = (stock[y, x, 0] + stock[y, x, 1] + stock[y, x, 2]) / 3
-            for c in range(3):
-                plain = grey + saturation * (stock[y, x, c] - grey)
-                fill = plain * light
-                for part in range(3):
-                    if shares[y, x, part] > 0 and not np.isnan(tints[part, c]):
-                        fill += shares[y, x, part] * (plain * tints[part, c] - fill)
-                fill += shares[y, x, 3] * (light - fill)
-                own = texture[y, x, c]
-                own += eye * askance[int(x >= width / 2)] * (min(max(own, 0.85 * fill), 1.15 * fill) - own)
-                # A mirrored eye would glint, and look, the other way.
-                fill += kept[y, twin] * (1 - eye) * (texture[y, twin, c] - fill)
-                out[y, x, c] = min(max(fill + kept[y, x] * (own - fill), 0), 1)
 
 
 def _gazing(from_pupil: np.ndarray, eyes: np.ndarray) -> np.ndarray:
@@ -57,85 +32,85 @@ def _gazing(from_pupil: np.ndarray, eyes: np.ndarray) -> np.ndarray:
     return np.dstack([columns - _GAZE[0] * near * np.sign(columns - middle), rows + _GAZE[1] * near])
 
 
-class Interior:
-    """The strip of `shape` (rows, size) at the bottom of the atlas."""
+@dataclass(frozen=True, eq=False)
+class Interior(Structure):
+    """The strip at the bottom of the atlas. Its parts are flat indices."""
 
-    def __init__(self, head_model: HeadModel, renderer: Renderer, shape: tuple[int, int]) -> None:
+    stock: Annotated[Tensor, "1 3 H W"]
+    shares: Annotated[Tensor, "1 5 H W"]
+    teeth: Annotated[Tensor, "1 1 H W"]
+    white: Tensor
+    right_iris: Tensor
+    left_iris: Tensor
+    enamel: Tensor
+
+    @classmethod
+    def of(cls, head_model: HeadModel, renderer: Renderer, shape: tuple[int, int]) -> "Interior":
         atlas = Atlas(renderer, head_model.layout, shape[1])
         mean = head_model.mean.numpy()
         from_pupil = np.c_[np.abs(mean[:, 0]), mean[:, 1:]] - mean[head_model.pupils()[1]]
         values = np.c_[from_pupil, head_model.regions["eyes"], head_model.regions["teeth"]]
-        maps = atlas.spread(values)[-shape[0] :]
-        places = _gazing(maps[..., :3], maps[..., 3])
+        layers = atlas.spread(values)[-shape[0] :]
+        places = _gazing(layers[..., :3], layers[..., 3])
         (x, y, z), (eyes, teeth) = (
-            sample(maps[..., :3].copy(), places).transpose(2, 0, 1),
-            maps[..., 3:].transpose(2, 0, 1),
+            sample(layers[..., :3].copy(), places).transpose(2, 0, 1),
+            layers[..., 3:].transpose(2, 0, 1),
         )
         radius, (height, width) = np.sqrt(x * x + y * y + z * z), _GLINT_M
         glint = 0.8 * eyes * smoothstep(np.sqrt(x * x + (y - height) ** 2 + z * z), 1.3 * width, 0.3 * width)
-        self.stock = sample(resize(head_model.interior / np.float32(255), shape), places)
-        eyes, self.teeth = eyes > 0.5, teeth > 0.5
+        stock = sample(resize(head_model.interior / np.float32(255), shape), places)
+        eyes, teeth = eyes > 0.5, teeth > 0.5
         iris = eyes * smoothstep(radius, 0.97 * _IRIS_M, 0.87 * _IRIS_M)
-        enamel = self.teeth * smoothstep(self.stock[..., 1] / self.stock[..., 0], 0.6, 0.8)
-        self.shares = np.dstack([eyes - iris, iris, enamel, glint, eyes]).astype(np.float32)
-        # Parts, as flat indices.
+        enamel = teeth * smoothstep(stock[..., 1] / stock[..., 0], 0.6, 0.8)
+        shares = np.dstack([eyes - iris, iris, enamel, glint, eyes]).astype(np.float32)
         core = np.flatnonzero(eyes & (radius > 0.4 * _IRIS_M) & (radius < 0.8 * _IRIS_M) & (y < 0.001))
         white = np.flatnonzero(eyes & (radius > 1.1 * _IRIS_M) & (radius < 1.7 * _IRIS_M) & (np.abs(y) < 0.003))
-        self.enamel = np.flatnonzero(self.teeth & (self.stock[..., 1] > 0.7))
-        self.eye_parts = (white, (0.5, 0.85)), (core, (0.2, 0.65))  # with the ranks that are typical
-        self.iris_cores = [core[(core % shape[1] >= shape[1] / 2) == left] for left in (False, True)]
+        left = core % shape[1] >= shape[1] / 2
+        parts = white, core[~left], core[left], np.flatnonzero(teeth & (stock[..., 1] > 0.7))
+        return cls(as_maps(stock), as_maps(shares), as_maps(teeth).float(), *map(torch.from_numpy, parts))
 
-    def _gain(
-        self, texture: np.ndarray, seen: np.ndarray, part: np.ndarray, ranks: tuple[float, float]
-    ) -> np.ndarray | None:
-        """The colour of the part's seen texels between two ranks of brightness, over the stock colour."""
-        colours = texture.reshape(-1, 3).take(part[seen.take(part)], 0)
-        if len(colours) <= _LEAST_SEEN * len(part):
-            return None
-        low, high = np.quantile(colours[:, 1], ranks, method="nearest")
-        typical = colours[(colours[:, 1] >= low) & (colours[:, 1] <= high)]
-        return typical.mean(0) / self.stock.reshape(-1, 3).take(part, 0).mean(0)
+    def _gain(self, texture: Tensor, visibility: Tensor, part: Tensor, least: float, *ranks: float) -> Tensor:
+        """The colour (B, 3) of a part's seen texels between two ranks of brightness, over the stock colour, or NaN."""
+        colours, seen = texture.flatten(2)[..., part], visibility.flatten(2)[..., part].gt_(least)
+        green = maps.only(colours[:, 1:2], seen)
+        low, high = _ranked(green, *ranks).split(1, 2)
+        typical = maps.only(colours, ((green >= low) & (green <= high)).float()).nanmean(2)
+        return maps.only(typical, seen.mean(2).gt_(_LEAST_SEEN)) / self.stock.flatten(2)[..., part].mean(2)
 
-    def eye_colours(self, texture: np.ndarray, visibility: np.ndarray) -> np.ndarray | None:
-        """The gains (2, 3) of the whites and of the irises, if both were seen."""
-        gains = [self._gain(texture, visibility > _SQUARELY, *part) for part in self.eye_parts]
-        return None if any(gain is None for gain in gains) else np.array(gains)
+    def eye_colours(self, texture: Tensor, visibility: Tensor) -> Tensor:
+        """The gains (B, 2, 3) of the whites and of the irises; NaN unless both were seen."""
+        white = self._gain(texture, visibility, self.white, _SQUARELY, 0.5, 0.85)
+        iris = self._gain(texture, visibility, torch.cat([self.right_iris, self.left_iris]), _SQUARELY, 0.2, 0.65)
+        return torch.stack([white + 0 * iris, iris + 0 * white], 1)
 
     def complete(
-        self,
-        texture: np.ndarray,
-        visibility: np.ndarray,
-        skin_colour: np.ndarray,
-        likely_eyes: np.ndarray | None = None,
-    ) -> np.ndarray:
-        """`likely_eyes` stand in for `eye_colours` that the photo does not show."""
+        self, texture: Tensor, visibility: Tensor, skin_colour: Tensor, likely_eyes: Tensor | None, out: Tensor
+    ) -> None:
+        """Fill `out`. `likely_eyes` stand in for `eye_colours` that a photo does not show."""
         eyes = self.eye_colours(texture, visibility)
-        white, iris = next(pair for pair in (eyes, likely_eyes, (None, None)) if pair is not None)
-        saturation = min(1, np.ptp(skin_colour) / 0.04)  # a grey photo gets a grey mouth
-        light = np.clip(_DIM_WHITE * skin_colour.max(), 0.6, 0.9)
-        enamel = self._gain(texture, visibility > 0.15, self.enamel, (0.6, 0.9))
-        tints = np.full((3, 3), np.nan, np.float32)
-        for row, gain in enumerate((white, iris, enamel)):
-            if gain is not None:
-                if row != 1:  # lids and lips bleed into these, and they are never really red or dark
-                    gain = (gain + 0.75 * (gain.mean() - gain)).clip(0.75 * light)
-                tints[row] = gain.mean() + saturation * (gain - gain.mean())
+        white, iris = (eyes if likely_eyes is None else torch.where(eyes.isnan(), likely_eyes, eyes)).unbind(1)
+        least, most = skin_colour.flatten(1).aminmax(dim=1, keepdim=True)
+        saturation = ((most - least) / 0.04).clamp(max=1)  # a grey photo gets a grey mouth
+        light = (_DIM_WHITE * most).clamp(0.6, 0.9)
+        # Lids and lips bleed into these, and they are never really red or dark.
+        white, enamel = (
+            gain.lerp(gain.mean(1, True), 0.75).maximum(0.75 * light)
+            for gain in (white, self._gain(texture, visibility, self.enamel, 0.15, 0.6, 0.9))
+        )
+        tints = torch.stack([white, iris, enamel], 1)
+        tints = tints.mean(2, True).lerp(tints, saturation[..., None])
 
         # From the side, a millimetre of misfit smears an iris round the eyeball, so the photo may only shade the stock.
-        best = np.array([np.quantile(visibility.take(core), 0.9) for core in self.iris_cores], np.float32)
+        best = [_ranked(visibility.flatten(2)[..., core], 0.9)[:, 0] for core in (self.right_iris, self.left_iris)]
+        askance = smoothstep(torch.cat(best, 1).nan_to_num(), 0.65, 0.45)
         # Through lips that are all but shut, the photo shows lip, not teeth.
-        kept, slit = smoothstep(visibility, 0.1, 0.3), np.ones((1 + visibility.shape[1] // 256,) * 2, np.uint8)
-        kept = np.where(self.teeth, cv2.morphologyEx(kept, cv2.MORPH_OPEN, slit), kept)
-        out, askance = np.empty_like(self.stock), smoothstep(best, 0.65, 0.45)
-        _paint(
-            self.stock,
-            self.shares,
-            tints,
-            float(saturation),
-            float(light),
-            askance,
-            np.ascontiguousarray(texture),
-            kept,
-            out,
-        )
-        return out
+        kept, slit = smoothstep(visibility, 0.1, 0.3), (1 + visibility.shape[3] // 256,) * 2
+        kept.lerp_(maps.dilate(maps.erode(kept, *slit), *slit), self.teeth)
+        paint(self.stock, self.shares, tints, torch.cat([saturation, light, askance], 1), texture, kept, out)
+
+
+def _ranked(values: Tensor, *ranks: float) -> Tensor:
+    """The values (B, C, R) at ranks in [0, 1] among those (B, C, N) that are not NaN; NaN where none is."""
+    last = (values.isfinite().sum(2, True) - 1).clamp(min=0)
+    places = torch.cat([rank * last for rank in ranks], 2).round().long()
+    return torch.nn.functional.pad(values, (0, 1), value=torch.nan).sort(2).values.gather(2, places)

@@ -12,7 +12,7 @@ from uvkit.geometry.atlas import Atlas
 from uvkit.geometry.camera import project
 from uvkit.geometry.sampling import resize, sample
 from uvkit.geometry.shading import sample_texture
-from uvkit.geometry.view import View
+from uvkit.geometry.view import View, Views
 from uvkit.interfaces import HeadModel, Renderer
 from uvkit.structures import Face, Sketch
 
@@ -29,7 +29,7 @@ class Portrait(View):
         self.layout, self.person, self.size, vertices = head_model.layout, person, size, person.fit.vertices
         marks = vertices[:, head_model.landmarks_68]
         camera = framed_camera(marks, (*pose_deg, 0), size, "ffhq")
-        super().__init__(renderer, vertices[0].numpy(), self.layout.triangles, camera, (size, size))
+        super().__init__(Views(renderer, vertices, self.layout.triangles, camera, (size, size)))
         self.marks = marks
 
     def draw(self, maps: np.ndarray, outside: float = GREY) -> np.ndarray:

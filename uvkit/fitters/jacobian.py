@@ -1,13 +1,17 @@
-"""The inner loops of a Gauss-Newton step. As some hundred small tensor operations they take twice as long."""
+"""The misses of a Gauss-Newton step, and their analytic Jacobian."""
 
 import numba
 import numpy as np
+import torch
+from torch import Tensor
+
+from uvkit.geometry.device import on_cpu
 
 CAMERA = 7  # a step holds a turn (3), a shift (2), log scale and log distance, then expression, then identity
 
 
 @numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
-def linearise(
+def _linearise_one(
     mean: np.ndarray,
     basis: np.ndarray,
     coefficients: np.ndarray,
@@ -18,7 +22,6 @@ def linearise(
     misses: np.ndarray,
     jacobian: np.ndarray,
 ) -> None:
-    """Fill one view's `misses` (L, 2) and `jacobian` (L, 2, P). `camera` is shift, scale, distance and centre."""
     shift_x, shift_y, scale, distance, centre_x, centre_y = camera
     pull = np.empty(3, basis.dtype)
     for i in range(len(mean)):
@@ -47,24 +50,32 @@ def linearise(
                 shape[k] = a * first[k] + b * second[k] + c * third[k]
 
 
-@numba.njit(cache=True, nogil=True, fastmath={"contract"}, error_model="numpy")
-def eliminate(systems: np.ndarray, first: int, last: int) -> None:
-    """Gaussian elimination of some unknowns of positive definite systems (B, P, P + 1), on their upper triangles."""
-    for system in systems:
-        for pivot in range(first, last):
-            for row in range(pivot + 1, len(system)):
-                source, target = system[pivot, row:], system[row, row:]
-                factor = source[0] / system[pivot, pivot]
-                for k in range(len(target)):
-                    target[k] -= factor * source[k]
+def _linearise_on_cpu(mean: Tensor, basis: Tensor, *others: Tensor) -> tuple[Tensor, Tensor]:
+    misses = torch.empty(*mean.shape[:2], 2, dtype=torch.float64)
+    jacobian = basis.new_empty(*misses.shape, CAMERA + basis.shape[-1])
+    for view in zip(*(part.contiguous().numpy() for part in (mean, basis, *others, misses, jacobian)), strict=True):
+        _linearise_one(*view)
+    return misses, jacobian
 
 
-@numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
-def substitute(systems: np.ndarray, solutions: np.ndarray) -> None:
-    """Fill the `solutions` (B, P) of systems whose unknowns have all been eliminated."""
-    for b in range(len(systems)):
-        for row in range(solutions.shape[1] - 1, -1, -1):
-            rest, factors, solved = systems[b, row, -1], systems[b, row, row + 1 :], solutions[b, row + 1 :]
-            for k in range(len(solved)):
-                rest -= factors[k] * solved[k]
-            solutions[b, row] = rest / systems[b, row, row]
+@on_cpu(_linearise_on_cpu)
+def linearise(
+    mean: Tensor,
+    basis: Tensor,
+    coefficients: Tensor,
+    rotation: Tensor,
+    camera: Tensor,
+    points: Tensor,
+    whitening: Tensor,
+) -> tuple[Tensor, Tensor]:
+    """Whitened misses (B, L, 2) and their Jacobian (B, L, 2, P). `camera` is shift, scale, distance and centre."""
+    shift, scale, distance, centre = camera[:, None].split([2, 1, 1, 2], 2)
+    turned = (mean.double() + (basis * coefficients[:, None, None]).sum(3)) @ rotation.mT
+    depth = distance + turned[..., 2:]
+    zoom = scale * distance / depth
+    offset = zoom * (turned[..., :2] + shift)
+    misses, by_scale = ((whitening * each[:, :, None]).sum(3, True) for each in (centre + offset - points, offset))
+    by_point = torch.cat([whitening * zoom[..., None], -by_scale / depth[..., None]], 3)
+    by_turn = torch.linalg.cross(turned[:, :, None], by_point)
+    by_camera = torch.cat([by_turn, by_point[..., :2], by_scale, by_scale * (turned[..., 2:] / depth)[..., None]], 3)
+    return misses[..., 0], torch.cat([by_camera.to(basis), (by_point @ rotation[:, None]).to(basis) @ basis], 3)
