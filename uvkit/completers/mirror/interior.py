@@ -12,24 +12,15 @@ from uvkit.geometry import maps
 from uvkit.geometry.atlas import Atlas
 from uvkit.geometry.device import as_maps
 from uvkit.geometry.mesh import smoothstep
-from uvkit.geometry.sampling import resize, sample
+from uvkit.geometry.regions import IRIS_M, from_iris
+from uvkit.geometry.sampling import resize
 from uvkit.interfaces import HeadModel, Renderer
 from uvkit.structures.base import Structure
 
-_IRIS_M = 0.0066
-_GAZE = (0.0029, 0.0043)  # outwards and up, in the atlas: where London's irises lie, from the front of the eyeball
-_GLINT_M = (0.0017, 0.0011)  # above the pupil, and its radius
+_GLINT_M = (0.0012, 0.0007)  # above the pupil, and its radius
 _SQUARELY = 0.55  # the cornea bends the iris, so only this visibility shows its colour
 _LEAST_SEEN = 0.08  # of a part, for its colour to be believed
 _DIM_WHITE = 1.25  # with none seen, eye whites and teeth are this much brighter than the skin's red, and not too dark
-
-
-def _gazing(from_pupil: np.ndarray, eyes: np.ndarray) -> np.ndarray:
-    """For each texel of the strip, the column and row that it takes the stock from, so that the eyes look ahead."""
-    rows, columns = np.indices(eyes.shape, np.float32)
-    size, middle = eyes.shape[1], (eyes.shape[1] - 1) / 2
-    near = size * (eyes > 0.5) * smoothstep(np.linalg.norm(from_pupil, axis=2), 0.016, 0.009)
-    return np.dstack([columns - _GAZE[0] * near * np.sign(columns - middle), rows + _GAZE[1] * near])
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,25 +37,17 @@ class Interior(Structure):
 
     @classmethod
     def of(cls, head_model: HeadModel, renderer: Renderer, shape: tuple[int, int]) -> "Interior":
-        atlas = Atlas(renderer, head_model.layout, shape[1])
-        mean = head_model.mean.numpy()
-        from_pupil = np.c_[np.abs(mean[:, 0]), mean[:, 1:]] - mean[head_model.pupils()[1]]
-        values = np.c_[from_pupil, head_model.regions["eyes"], head_model.regions["teeth"]]
-        layers = atlas.spread(values)[-shape[0] :]
-        places = _gazing(layers[..., :3], layers[..., 3])
-        (x, y, z), (eyes, teeth) = (
-            sample(layers[..., :3].copy(), places).transpose(2, 0, 1),
-            layers[..., 3:].transpose(2, 0, 1),
-        )
-        radius, (height, width) = np.sqrt(x * x + y * y + z * z), _GLINT_M
-        glint = 0.8 * eyes * smoothstep(np.sqrt(x * x + (y - height) ** 2 + z * z), 1.3 * width, 0.3 * width)
-        stock = sample(resize(head_model.interior / np.float32(255), shape), places)
-        eyes, teeth = eyes > 0.5, teeth > 0.5
-        iris = eyes * smoothstep(radius, 0.97 * _IRIS_M, 0.87 * _IRIS_M)
+        atlas, mean, regions = Atlas(renderer, head_model.layout, shape[1]), head_model.mean.numpy(), head_model.regions
+        layers = atlas.spread(np.c_[mean, regions["eyes"], regions["teeth"]])[-shape[0] :]
+        x, y = from_iris(layers[..., :3], mean[regions["eyes"] > 0.5]).transpose(2, 0, 1)
+        eyes, teeth, radius, (height, width) = layers[..., 3] > 0.5, layers[..., 4] > 0.5, np.hypot(x, y), _GLINT_M
+        glint = 0.9 * eyes * smoothstep(np.hypot(x, y - height), 1.3 * width, 0.3 * width)
+        stock = resize(head_model.interior / np.float32(255), shape)
+        iris = eyes * smoothstep(radius, 0.97 * IRIS_M, 0.8 * IRIS_M)
         enamel = teeth * smoothstep(stock[..., 1] / stock[..., 0], 0.6, 0.8)
         shares = np.dstack([eyes - iris, iris, enamel, glint, eyes]).astype(np.float32)
-        core = np.flatnonzero(eyes & (radius > 0.4 * _IRIS_M) & (radius < 0.8 * _IRIS_M) & (y < 0.001))
-        white = np.flatnonzero(eyes & (radius > 1.1 * _IRIS_M) & (radius < 1.7 * _IRIS_M) & (np.abs(y) < 0.003))
+        core = np.flatnonzero(eyes & (radius > 0.4 * IRIS_M) & (radius < 0.8 * IRIS_M) & (y < 0.001))
+        white = np.flatnonzero(eyes & (radius > 1.1 * IRIS_M) & (radius < 1.7 * IRIS_M) & (np.abs(y) < 0.003))
         left = core % shape[1] >= shape[1] / 2
         parts = white, core[~left], core[left], np.flatnonzero(teeth & (stock[..., 1] > 0.7))
         return cls(as_maps(stock), as_maps(shares), as_maps(teeth).float(), *map(torch.from_numpy, parts))
@@ -93,9 +76,10 @@ class Interior(Structure):
         saturation = ((most - least) / 0.04).clamp(max=1)  # a grey photo gets a grey mouth
         light = (_DIM_WHITE * most).clamp(0.6, 0.9)
         # Lids and lips bleed into these, and they are never really red or dark.
+        enamel = self._gain(texture, visibility, self.enamel, 0.15, 0.6, 0.9)
         white, enamel = (
-            gain.lerp(gain.mean(1, True), 0.75).maximum(0.75 * light)
-            for gain in (white, self._gain(texture, visibility, self.enamel, 0.15, 0.6, 0.9))
+            gain.lerp(gain.mean(1, True), 0.75).maximum(least * light)
+            for gain, least in ((white, 0.75), (enamel, 1.05))
         )
         tints = torch.stack([white, iris, enamel], 1)
         tints = tints.mean(2, True).lerp(tints, saturation[..., None])
