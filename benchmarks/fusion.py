@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from london import hull_psnr
+from london import hull_psnrs
 from result_folders import Result
 
 from uvkit import Reconstructor
@@ -24,7 +24,7 @@ if __name__ == "__main__":
             scores = []
             for photo in smiling:
                 reconstructor(photo).save_folder(folder := Path(scratch, photo.stem), ["obj"])
-                scores.append([hull_psnr(photo, Result(folder), texture) for texture in textures])
+                scores.append([next(hull_psnrs(photo, Result(folder), texture)) for texture in textures])
         fused, *single = np.mean(scores, 0)
         rows.append([fused, max(single), np.mean(scores, 0)[1:].mean(), np.array(scores)[:, 1:].max(1).mean()])
     fused, best, usual, matched = np.transpose(rows)

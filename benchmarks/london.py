@@ -4,7 +4,7 @@ import argparse
 import csv
 import tempfile
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import cv2
@@ -35,15 +35,15 @@ def _view(photo: Path) -> str:
     return photo.stem.split("_")[-1]
 
 
-def hull_psnr(photo: Path, result: Result, texture: np.ndarray, on_skin: bool = False) -> float:
-    """Inside the landmarks' hull, where the mesh covers the photo; `on_skin`, without wall, eyes and mouth."""
+def hull_psnrs(photo: Path, result: Result, texture: np.ndarray) -> Iterator[float]:
+    """Inside the landmarks' hull, where the mesh covers the photo; and then without wall, eyes and mouth."""
     pixels, marks = read_photo(photo).pixels, result.landmarks.round().astype(np.int32)
     picture, covered = result.render(pixels.shape[:2], texture)
     hull = cv2.fillConvexPoly(np.zeros(covered.shape, np.uint8), cv2.convexHull(marks), (1,)) * covered
-    if on_skin:
-        hull = cv2.erode(hull * (wall(photo) == 0), np.ones((9, 9), np.uint8))
-        hull = cv2.fillPoly(hull, [marks[36:42], marks[42:48], marks[48:60]], (0,))
-    return peak_signal_noise_ratio(pixels[hull > 0], picture[hull > 0])
+    yield peak_signal_noise_ratio(pixels[hull > 0], picture[hull > 0])
+    skin = cv2.erode(hull * (wall(photo) == 0), np.ones((9, 9), np.uint8))
+    skin = cv2.fillPoly(skin, [marks[36:42], marks[42:48], marks[48:60]], (0,))
+    yield peak_signal_noise_ratio(pixels[skin > 0], picture[skin > 0])
 
 
 def score_fit(results: Results, london: London) -> None:
@@ -53,7 +53,7 @@ def score_fit(results: Results, london: London) -> None:
     )
     by_view = defaultdict(list)
     for photo, result in results.items():
-        own = (hull_psnr(photo, result, result.mesh.texture, on_skin) for on_skin in (False, True))
+        own = hull_psnrs(photo, result, result.mesh.texture)
         by_view[_view(photo)].append((*own, abs(result.record["pose_deg"]["yaw"])))
     for view, rows in by_view.items():
         hull, skin, yaw = np.transpose(rows)
@@ -64,7 +64,7 @@ def score_fit(results: Results, london: London) -> None:
 def score_transfers(results: Results) -> None:
     for name, pairs in _TRANSFERS.items():
         scores = [
-            hull_psnr(other, results[other], result.mesh.texture)
+            next(hull_psnrs(other, results[other], result.mesh.texture))
             for photo, result in results.items()
             for source, target in pairs
             if photo.stem.endswith(source) and (other := photo.with_stem(photo.stem.replace(source, target))) in results

@@ -15,7 +15,7 @@ def test_the_pipeline_runs_in_batches_off_the_cpu(device):
     paths = os.pathsep.join([str(here), *sys.path])
     done = subprocess.run(
         [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", here / "scenarios.py"],
-        env=os.environ | {"UVKIT_TEST_DEVICE": device, "PYTHONPATH": paths},
+        env=os.environ | {"UVKIT_TEST_DEVICE": device, "PYTHONPATH": paths, "NVIDIA_TF32_OVERRIDE": "0"},
         capture_output=True,
         text=True,
     )

@@ -12,7 +12,7 @@ from uvkit.geometry.view import view_of
 from uvkit.pipelines import Unwrapper
 from uvkit.plugins import build
 from uvkit.registry import COMPLETERS
-from uvkit.structures import Masks, Observation, Photo
+from uvkit.structures import Masks, Observation, PartialUV, Photo
 
 SKIN = (200, 150, 125)
 
@@ -114,6 +114,26 @@ def test_the_back_of_the_head_follows_the_photo(complete, model, posed, hair_col
     _, y, z = complete.spread(model.mean.numpy()).transpose(2, 0, 1)
     assert np.abs(texture[(z < -0.07) & (y > 0)].mean(0) - (hair_colour or SKIN)).max() < 6
     assert np.abs(texture[y < -0.11].mean(0) - SKIN).max() < 6
+
+
+def test_a_bald_crown_leaves_the_hair_round_the_back(complete, model, posed):
+    brow = model.mean[model.landmarks_68[19], 1].item()
+    hair = (model.regions["scalp"] > 0.5) * (model.mean[:, 1].numpy() < brow + 0.025) * 1.0
+    texture = complete(posed(0), np.where(hair[:, None], 30, SKIN), hair)
+    _, y, z = complete.spread(model.mean.numpy()).transpose(2, 0, 1)
+    assert texture[(z < -0.07) & (np.abs(y - brow) < 0.01)].mean() < 50
+
+
+def test_the_colour_of_an_unseen_iris_stays_off_the_white(model, renderer):
+    mirror = build(COMPLETERS, {"type": "mirror"}, head_model=model, renderer=renderer)
+    seen = torch.ones(1, 1, 1024, 1024) * (torch.arange(1024) < 800)[:, None]
+    partial = PartialUV(seen * torch.tensor(SKIN)[:, None, None] / 255, seen, model.layout.id)
+    brown, blue = (
+        mirror.complete(partial, 0, torch.tensor([[[1.0, 1, 1], [1, 1, gain]]])).texture[0] for gain in (1, 3)
+    )
+    tinted = blue[2] > 1.2 * brown[2]
+    assert tinted.sum() > 1000
+    assert brown[1][tinted].max() < 0.35 < brown[1][cv2.dilate(tinted.byte().numpy(), np.ones((9, 9))) > 0].max()
 
 
 def test_a_map_of_another_layout_is_refused(complete, posed):

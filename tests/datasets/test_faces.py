@@ -11,9 +11,9 @@ from PIL import Image
 
 from uvkit.datasets import CFP, LFW, IdentityFolders, InsightfacePairs, MultiPIEPoses, RandomPose, VGGFace2Poses
 from uvkit.errors import InputError
+from uvkit.geometry.alignment import aligned_photo
 from uvkit.geometry.camera import pose_deg
 from uvkit.io.insightface import RecordFile
-from uvkit.pipelines.poses import aligned_photo
 
 MAGIC = struct.pack("<I", 0xCED7230A)
 

@@ -106,8 +106,7 @@ class Reconstructor:
             made = (pair for batch in batches for pair in sorted(self.each(batch, False, seed), key=itemgetter(0)))
             return [or_raise(head) for _, head in made]
 
-        parts = on_each_core(work, shared_out(sources, batcher.size), spare_cores=self.pipeline.completer.heavy)
-        return [head for part in parts for head in part]
+        return [head for part in on_each_core(work, shared_out(sources, batcher.size)) for head in part]
 
     def heads(
         self, photo: PhotoSource, *, all_faces: bool = True, mask: PhotoSource | None = None, seed: int = 0

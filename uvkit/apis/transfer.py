@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 
 from uvkit.errors import ConfigError, InputError, OutputError
@@ -46,6 +45,5 @@ def transfer_result(folder: Path, head_model: Mapping[str, Any], out: Path) -> N
         basis @ basis.T + torch.eye(len(basis)), basis @ (offsets - offsets.mean(0)).flatten() / _SHAPE_SIGMA_M
     )
     expression = [coefficients["expression"][name] for name in theirs.expression_names]
-    vertices = native.mean + np.tensordot(identity.numpy(), native.identity_basis, 1)
-    mesh = TexturedMesh(native.layout, vertices + np.tensordot(expression, native.expression_basis, 1), texture)
+    mesh = TexturedMesh(native.layout, native.shape(identity.numpy(), expression), texture)
     write_files(out.parent, obj_files(mesh, out.name))

@@ -31,6 +31,10 @@ class Verdict:
     threshold: float
     same: bool
 
+    @classmethod
+    def of(cls, score: float, threshold: float) -> "Verdict":
+        return cls(score, threshold, score >= threshold)
+
 
 @dataclass(frozen=True)
 class Search:
@@ -137,8 +141,7 @@ class Verifier:
 
     def __call__(self, first: PhotoSource, second: PhotoSource) -> Verdict:
         threshold = self.comparer.threshold
-        score = self.scores(*self.embed([first, second])).item()
-        return Verdict(score, threshold, score >= threshold)
+        return Verdict.of(self.scores(*self.embed([first, second])).item(), threshold)
 
     def search(self, photo: PhotoSource, gallery: str | os.PathLike[str] | Iterable[Path]) -> Search:
         """One face against the photos of a folder, or of a list. The false accept rate is that of each comparison."""
@@ -150,7 +153,7 @@ class Verifier:
                 score = self.scores(probe, self._describe(path)).item()
             except InputError as error:
                 return type(error)(*error.args)  # without the traceback, which holds the photo
-            return Verdict(score, threshold, score >= threshold)
+            return Verdict.of(score, threshold)
 
         found = list(zip(paths, on_each_core(compare, paths), strict=True))
         matches = [(path, verdict) for path, verdict in found if isinstance(verdict, Verdict)]

@@ -11,9 +11,10 @@ from uvkit.datasets.augmenter import Augmenter
 from uvkit.datasets.scenery import relight, smooth_noise
 from uvkit.errors import ConfigError
 from uvkit.geometry import crops
+from uvkit.geometry.alignment import BACKGROUND, aligned_photo
 from uvkit.geometry.camera import pose_deg
 from uvkit.geometry.view import view_of
-from uvkit.pipelines.poses import BACKGROUND, PoseSynthesiser, aligned_photo
+from uvkit.pipelines.poses import PoseSynthesiser
 from uvkit.registry import TRANSFORMS
 from uvkit.renderers import CPURenderer
 from uvkit.structures import Box

@@ -10,8 +10,9 @@ from torch import Tensor
 
 from uvkit.geometry import crops
 from uvkit.geometry.camera import orbit_camera, project, warp_camera
-from uvkit.structures import Box, Camera
+from uvkit.structures import Box, Camera, Face
 
+BACKGROUND = 128  # the grey round a rendered head, which the shipped recogniser and face generator learned on
 Framing = Box | Literal["ffhq"] | None
 # Eyes, nose and mouth corners in ArcFace's crop of 112², from the picture's left.
 FIVE_POINTS = np.array(
@@ -61,3 +62,9 @@ def framed_camera(
     camera = orbit_camera(torch.tensor([pose_deg], dtype=torch.float32), size)
     affine = align(project(landmarks, camera)[0, :, :2].numpy(), camera, size, box)
     return warp_camera(camera, torch.from_numpy(affine if jitter is None else crops.compose(jitter, affine))[None])
+
+
+def aligned_photo(face: Face, size: int, box: Framing, jitter: np.ndarray | None = None) -> np.ndarray:
+    """The photo's own crop (size, size, 3), moved on by the map `jitter`."""
+    affine = align(face.fit.landmarks_68[0].numpy(), face.fit.camera, size, box)
+    return crops.crop(face.picture, affine if jitter is None else crops.compose(jitter, affine), size, None)

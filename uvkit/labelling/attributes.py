@@ -7,12 +7,12 @@ import torch
 from torch import Tensor
 
 from uvkit.geometry import window
+from uvkit.geometry.alignment import aligned_photo
 from uvkit.geometry.camera import pose_deg
 from uvkit.geometry.device import as_maps
 from uvkit.geometry.regression import regress
 from uvkit.interfaces import HeadModel
 from uvkit.networks.stored import as_images
-from uvkit.pipelines.poses import aligned_photo
 from uvkit.recognisers import OnnxRecogniser
 from uvkit.structures import Face
 

@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.nn.functional import adaptive_avg_pool2d, avg_pool2d, grid_sample, interpolate, softplus
 
 from uvkit.geometry import crops
-from uvkit.geometry.alignment import align
+from uvkit.geometry.alignment import align, aligned_photo
 from uvkit.geometry.similarity import masked_mean, ssim
 from uvkit.interfaces import HeadModel
 from uvkit.losses.features import FeatureTaps, feature_distance
@@ -94,8 +94,8 @@ class IdentityLoss(WeightedLoss):
         self.recogniser = build(RECOGNISERS, recogniser)
 
     def forward(self, sketch: Sketch) -> Objective:
-        size, box, fit = self.recogniser.size, self.recogniser.box, sketch.person.fit
-        photo = crops.crop(sketch.person.picture, align(fit.landmarks_68[0].numpy(), fit.camera, size, box), size, None)
+        size, box = self.recogniser.size, self.recogniser.box
+        photo = aligned_photo(sketch.person, size, box)
         wanted = self.recogniser(as_images(torch.from_numpy(photo)[None].to(sketch.picture.device)))
         crop = _warp(align(sketch.landmarks_68, sketch.camera, size, box), size, sketch.picture)
         return lambda drawn, _: self.weight * (1 - (self.recogniser(crop(drawn)) * wanted).sum())

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import torch
 
+from uvkit.geometry.alignment import aligned_photo
 from uvkit.geometry.camera import pose_deg
 from uvkit.interfaces import HeadModel, Matcher, Recogniser, Renderer
 from uvkit.networks.stored import as_images
-from uvkit.pipelines.poses import aligned_photo
 from uvkit.structures import Embeddings, Face
 
 PHOTO = "photo"

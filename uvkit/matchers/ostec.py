@@ -6,11 +6,10 @@ import numpy as np
 
 from uvkit.completers.ostec.frontalise import Frontaliser
 from uvkit.geometry import crops
-from uvkit.geometry.alignment import align
+from uvkit.geometry.alignment import align, aligned_photo
 from uvkit.geometry.camera import pose_deg, project
 from uvkit.interfaces import HeadModel, Painter, Renderer
 from uvkit.matchers.strategies import ProfileToFrontal
-from uvkit.pipelines.poses import aligned_photo
 from uvkit.registry import MATCHERS
 from uvkit.structures import Box, Face
 

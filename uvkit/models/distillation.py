@@ -9,10 +9,10 @@ from torch.nn.functional import linear, normalize
 
 from uvkit import registry
 from uvkit.errors import ConfigError
+from uvkit.geometry.alignment import aligned_photo
 from uvkit.models.narrowing import narrow
 from uvkit.models.recognition import Config, TrainedMatchingModel
 from uvkit.networks.stored import as_images
-from uvkit.pipelines.poses import aligned_photo
 from uvkit.plugins import build
 from uvkit.recognisers import MobileRecogniser, OnnxRecogniser
 

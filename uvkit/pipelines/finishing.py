@@ -50,8 +50,8 @@ class Finisher:
         return heads if model.native is None else [self._on_native_mesh(head, model.native) for head in heads]
 
     def _on_native_mesh(self, head: TexturedHead, native: NativeMesh) -> TexturedHead:
-        neutral = native.mean + np.tensordot(head.fit.identity[0].numpy(), native.identity_basis, 1)
-        vertices = neutral + np.tensordot(head.rig.weights, native.expression_basis, 1)
+        identity = head.fit.identity[0].numpy()
+        neutral, vertices = native.shape(identity), native.shape(identity, head.rig.weights)
         transfer = self.transfer(native)
         return replace(
             head,

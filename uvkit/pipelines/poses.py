@@ -3,21 +3,13 @@
 import cv2
 import numpy as np
 
-from uvkit.geometry import crops
-from uvkit.geometry.alignment import Framing, align, framed_camera
+from uvkit.geometry.alignment import BACKGROUND, Framing, framed_camera
 from uvkit.geometry.sampling import resize
 from uvkit.geometry.shading import render
 from uvkit.interfaces import HeadModel, Renderer
 from uvkit.structures import Face, TexturedMesh
 
-BACKGROUND = 128
 _TEXELS_PER_PIXEL = 2.3  # of the atlas's side, for each pixel of the crop's; a finer texture would alias
-
-
-def aligned_photo(face: Face, size: int, box: Framing, jitter: np.ndarray | None = None) -> np.ndarray:
-    """The photo's own crop (size, size, 3), moved on by the map `jitter`."""
-    affine = align(face.fit.landmarks_68[0].numpy(), face.fit.camera, size, box)
-    return crops.crop(face.picture, affine if jitter is None else crops.compose(jitter, affine), size, None)
 
 
 class PoseSynthesiser:

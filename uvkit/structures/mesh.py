@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
+from numpy.typing import ArrayLike
 from torch import Tensor
 
 from uvkit.structures.base import Batch, Structure
@@ -47,6 +48,13 @@ class NativeMesh(Structure):
     identity_basis: Annotated[np.ndarray, "I V 3"]
     expression_basis: Annotated[np.ndarray, "E V 3"]
     atlas_uv: Annotated[np.ndarray | None, "V 2"]  # each vertex in the built-in atlas; None if `layout` lies in that
+
+    def shape(self, identity: ArrayLike, expression: ArrayLike | None = None) -> np.ndarray:
+        """Vertices (V, 3) for coefficients (I,) and (E,); the neutral head without `expression`."""
+        vertices = self.mean + np.tensordot(np.asarray(identity), self.identity_basis, 1)
+        if expression is None:
+            return vertices
+        return vertices + np.tensordot(np.asarray(expression), self.expression_basis, 1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -42,6 +42,8 @@ class Chart(Structure):
     middle: Coarse  # what a profile hides
     across: Coarse  # the share of smoothing that runs along the rows
     shade: Coarse
+    wariness: Coarse  # how much better than elsewhere a texel must be seen to be kept
+    temples: Coarse  # the sides and the back of the scalp, which keep their hair when the crown is bald
 
     @classmethod
     def of(cls, head_model: HeadModel, renderer: Renderer) -> "Chart":
@@ -49,7 +51,7 @@ class Chart(Structure):
         regions = {name: as_maps(atlas.spread(values)[:rows]) for name, values in head_model.regions.items()}
         x, y, z = as_maps(atlas.spread(head_model.mean.numpy())[:rows]).contiguous().split(1, 1)
         middle = smoothstep(x.abs(), 0.03, 0.02) * (z > 0.06)
-        nose_tip = head_model.mean[head_model.landmarks_68[30], 1].item()
+        chin, brow, nose_tip = head_model.mean[head_model.landmarks_68[[8, 19, 30]], 1].tolist()
         return cls(
             scalp=regions["scalp"],
             face=regions["face"],
@@ -60,6 +62,9 @@ class Chart(Structure):
             across=0.5 + 0.48 * middle * smoothstep(y, nose_tip + 0.02, nose_tip),
             # The material is unlit, so an ear in flat colour would vanish against the head.
             shade=0.75 * (1 - regions["open_to_light"]) * smoothstep(x.abs(), 0.055, 0.065),
+            # A streaked cheek or throat is worse than a plain one; a streaked lip is not.
+            wariness=0.08 * (1 - middle) + 0.15 * smoothstep(y, chin + 0.005, chin - 0.015) * (1 - regions["face"]),
+            temples=regions["scalp"] * smoothstep(y, brow + 0.07, brow + 0.015),
         )
 
 
@@ -97,6 +102,11 @@ def _twin_gain(colours: Tensor, known: Tensor, hair: Tensor, quality: Tensor) ->
     return _spread_coarsely((0.15 * ratio.sum(1, True)).add(ratio, alpha=0.55), 0.5 * alike, 0.0, _SETTLING / 8).exp_()
 
 
+def _hairy(part: Tensor, haired: Tensor, known: Tensor) -> Tensor:
+    """A part of the scalp, as far as what was seen of it has hair."""
+    return part * smoothstep(maps.total(haired * part) / (maps.total(known * part.square().square()) + 1), 0.05, 0.3)
+
+
 def _close_seam(chart: Tensor) -> None:
     """The chart's sides and top are the cut down the back of the head, where each texel meets its twin."""
     band = max(2, round(chart.shape[3] * _SEAM_SHARE))
@@ -130,13 +140,13 @@ def complete_skin(
     texture: Tensor, visibility: Tensor, hair: Tensor, chart: Chart, seed: int, relight_rim: bool, out: Tensor
 ) -> Tensor:
     """Fill `out` (B, 3, H, W), and return the typical skin colours (B, 3, 1, 1)."""
-    scalp, coarse, smooth = chart.scalp, chart.scalp.shape[2:], 1 - chart.sharp
+    coarse, smooth = chart.scalp.shape[2:], 1 - chart.sharp
     seen = maps.above(visibility, KEPT[0])
     (colours, cover), (hair, _) = maps.pooled(texture, seen, coarse), maps.pooled(hair, seen, coarse)
     quality = maps.resize(visibility, coarse)
     # The rim of what was seen is the least sure, so the hand-over is spread inside it.
     soft = maps.blur(maps.erode(torch.maximum(quality, chart.sharp), 3, 3), 1.5)
-    soft -= 0.08 * (1 - chart.middle)  # a streaked cheek is worse than a plain one; a streaked lip is not
+    soft -= chart.wariness
     known = smoothstep(torch.minimum(quality, soft), *KEPT) * smoothstep(cover, 0.5, 1)
 
     if relight_rim:
@@ -153,8 +163,8 @@ def complete_skin(
     bare, haired = known * smoothstep(hair, 0.4, 0.1), known * smoothstep(hair, 0.6, 0.9)
     cheeks = bare * chart.face * smooth
     skin_colour = _typical(colours, cheeks.lerp(known, maps.below(maps.total(cheeks), 2)), 0.5)
-    hairiness = smoothstep(maps.total(haired * scalp) / (maps.total(known * scalp.square().square()) + 1), 0.05, 0.3)
-    hair = smoothstep(settling_membrane(hair, known, scalp * hairiness, _SETTLING), 0.2, 0.8) * (1 - chart.hairless)
+    likely = torch.maximum(*(_hairy(part, haired, known) for part in (chart.scalp, chart.temples)))
+    hair = smoothstep(settling_membrane(hair, known, likely, _SETTLING), 0.2, 0.8) * (1 - chart.hairless)
     shade = 1 - chart.shade * smoothstep(maps.distance(maps.below(known, 0.5), 3), 0, 3)
     fill = settling_membrane(colours, bare, skin_colour, _SETTLING * (1 - chart.middle), chart.across) * shade
     fill.lerp_(_spread_coarsely(colours, haired, _typical(colours, haired, skin_colour), _SETTLING), hair)

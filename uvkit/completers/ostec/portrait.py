@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from uvkit.completers.ostec.projection import Projector
-from uvkit.geometry.alignment import framed_camera
+from uvkit.geometry.alignment import BACKGROUND, framed_camera
 from uvkit.geometry.atlas import Atlas
 from uvkit.geometry.camera import project
 from uvkit.geometry.sampling import resize, sample
@@ -16,7 +16,6 @@ from uvkit.geometry.view import View, Views
 from uvkit.interfaces import HeadModel, Renderer
 from uvkit.structures import Face, Sketch
 
-GREY = 128 / 255  # round the heads that the shipped generator learned from
 _DEPTH_TOLERANCE_M = 0.002
 
 
@@ -32,7 +31,7 @@ class Portrait(View):
         super().__init__(Views(renderer, vertices, self.layout.triangles, camera, (size, size)))
         self.marks = marks
 
-    def draw(self, maps: np.ndarray, outside: float = GREY) -> np.ndarray:
+    def draw(self, maps: np.ndarray, outside: float = BACKGROUND / 255) -> np.ndarray:
         """An atlas (S, S, C) on the head."""
         drawn = sample_texture(self.fragments, self.layout, maps).reshape(self.size, self.size, -1)
         return np.where(self.covered[..., None], drawn, np.float32(outside))
