@@ -79,13 +79,31 @@ def time_against_eos(ours: Reconstructor, share: Path) -> None:
     print(f"fit and unwrap: {own:.0f} ms; eos {milliseconds(theirs, 3):.0f} ms")
 
 
+def _recorded(network: torch.nn.Module, inputs: tuple[torch.Tensor, ...]) -> torch.cuda.CUDAGraph:
+    graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
+    with torch.autocast("cuda", torch.float16, cache_enabled=False):
+        stream.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(stream):
+            network(*inputs)  # the first run sets things up, which cannot be recorded
+        with torch.cuda.graph(graph, stream=stream):
+            network(*inputs)
+    return graph
+
+
 def time_generator(ours: Reconstructor, engine: Path, device: str) -> None:
     deployed = Reconstructor(engine=engine, device=device)
     generators = [each.pipeline.completer.get_submodule("generator") for each in (ours, deployed)]
     for batch in (1, 32):
         inputs = torch.rand(batch, 4, window.SIZE, window.SIZE).to(device), window.noise(batch, 0).to(device)
         eager, fast = (milliseconds(partial(generator, *inputs), 3) for generator in generators)
-        print(f"generator, batch {batch}: eager {eager:.1f} ms; deployed {fast:.1f} ms")
+        print(f"generator, batch {batch}: eager {eager:.2f} ms; deployed {fast:.2f} ms")
+        if ours.device.type == "cuda":
+            print(f"  eager fp16 in a CUDA graph: {milliseconds(_recorded(generators[0], inputs).replay):.2f} ms")
+
+
+def time_pipeline(ours: Reconstructor) -> None:
+    photos = sample_photos((0, 40, -60, 80), 1224) * (2 * ours.pipeline.batcher.size)
+    print(f"from decoded photos to textures: {1e3 * len(photos) / milliseconds(lambda: ours(photos), 3):.1f} a second")
 
 
 def time_recognition(ours: Reconstructor, device: str) -> None:
@@ -113,4 +131,5 @@ if __name__ == "__main__":
         time_against_eos(reconstructor, options.eos)
     if options.engine:
         time_generator(reconstructor, options.engine, options.device)
+    time_pipeline(reconstructor)
     time_recognition(reconstructor, options.device)
