@@ -1,4 +1,4 @@
-# The shipped Context Encoder: on the data of the shipped UV-GAN.
+# The shipped Context Encoder: with the data and the steps of the shipped UV-GAN.
 _base_ = [
     "../_base_/default_runtime.py",
     "../_base_/datasets/uv_shipped.py",
@@ -8,9 +8,11 @@ _base_ = [
 
 model = dict(
     generator=dict(width=16, bottleneck=256),
-    adversaries=dict(whole=dict(discriminator=dict(width=12))),
+    # At the paper's weight, the adversary makes a generator this small paint blotches.
+    adversaries=dict(whole=dict(discriminator=dict(width=12), loss=dict(weight=0.0002))),
     adversarial_samples=2,
 )
 optim_wrapper = _base_.rates
+train_cfg = dict(max_iters=9000)
 
 card = dict(licence="See docs/model-cards.md")

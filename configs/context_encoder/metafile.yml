@@ -14,8 +14,8 @@ Models:
       - Task: UV completion
         Dataset: London test people
         Metrics:
-          PSNR at profile: 21.8
-          SSIM at profile: 0.616
+          PSNR at profile: 22.4
+          SSIM at profile: 0.647
   - Name: context_encoder_wilduv
     In Collection: Context Encoder
     Config: configs/context_encoder/context_encoder_wilduv.py

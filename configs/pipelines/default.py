@@ -20,10 +20,10 @@ matcher = dict(type="blend")
 calibration = dict(
     recogniser=dict(type="trained"),
     thresholds=dict(
-        blend=[(0.01, 0.584), (0.001, 0.679)],
-        direct=[(0.01, 0.557), (0.001, 0.689)],
-        template=[(0.01, 0.636), (0.001, 0.727)],
-        profile_to_frontal=[(0.01, 0.528), (0.001, 0.618)],
-        frontal_to_profile=[(0.01, 0.601), (0.001, 0.655)],
+        blend=[(0.01, 0.584), (0.001, 0.680)],
+        direct=[(0.01, 0.556), (0.001, 0.689)],
+        template=[(0.01, 0.635), (0.001, 0.731)],
+        profile_to_frontal=[(0.01, 0.529), (0.001, 0.620)],
+        frontal_to_profile=[(0.01, 0.601), (0.001, 0.656)],
     ),
 )

@@ -51,7 +51,7 @@ Models:
         Dataset: CFP-FP
         Metrics:
           Accuracy, direct (%): 93.1
-          Accuracy, blend (%): 92.7
+          Accuracy, blend (%): 92.5
   - Name: recognition_mobile_no_poses
     In Collection: Recognition across poses
     Config: configs/recognition/mobile_no_poses.py

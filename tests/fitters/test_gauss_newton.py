@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 import torch
 
-from uvkit.fitters.gauss_newton import Priors, Solver, Targets
+from uvkit.fitters.gauss_newton import Solver, Targets
+from uvkit.fitters.priors import Priors
 from uvkit.geometry.camera import orbit_camera, pose_deg, project
 from uvkit.labelling.dense import dense_vertices
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import torch
 
-from uvkit.fitters.gauss_newton import Priors, Solver, State, Targets
+from uvkit.fitters.gauss_newton import Solver, State, Targets
+from uvkit.fitters.priors import Priors
 from uvkit.interfaces import Fitter, HeadModel
 from uvkit.registry import FITTERS
 from uvkit.structures import Fit, Landmarks, Photo

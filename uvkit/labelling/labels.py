@@ -10,7 +10,8 @@ from tqdm import tqdm
 
 from uvkit.completers import MirrorCompleter
 from uvkit.fitters import OutlineFitter
-from uvkit.fitters.gauss_newton import Priors, Solver
+from uvkit.fitters.gauss_newton import Solver
+from uvkit.fitters.priors import Priors
 from uvkit.geometry import crops
 from uvkit.geometry.camera import pose_deg, warp_camera
 from uvkit.geometry.view import view_of

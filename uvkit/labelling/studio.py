@@ -7,8 +7,9 @@ import numpy as np
 import torch
 
 from uvkit.fitters.flow import flow_targets, local_contrast
-from uvkit.fitters.gauss_newton import Priors, Solver, State, Targets
-from uvkit.fitters.outline import Outliner
+from uvkit.fitters.gauss_newton import Solver, State, Targets
+from uvkit.fitters.outliner import Outliner
+from uvkit.fitters.priors import Priors
 from uvkit.geometry.camera import rotation_from_pose
 from uvkit.geometry.device import as_maps
 from uvkit.geometry.regions import trackable
