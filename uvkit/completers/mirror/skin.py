@@ -42,7 +42,6 @@ class Chart(Structure):
     middle: Coarse  # what a profile hides
     across: Coarse  # the share of smoothing that runs along the rows
     shade: Coarse
-    wariness: Coarse  # how much better than elsewhere a texel must be seen to be kept
     temples: Coarse  # the sides and the back of the scalp, which keep their hair when the crown is bald
 
     @classmethod
@@ -51,7 +50,7 @@ class Chart(Structure):
         regions = {name: as_maps(atlas.spread(values)[:rows]) for name, values in head_model.regions.items()}
         x, y, z = as_maps(atlas.spread(head_model.mean.numpy())[:rows]).contiguous().split(1, 1)
         middle = smoothstep(x.abs(), 0.03, 0.02) * (z > 0.06)
-        chin, brow, nose_tip = head_model.mean[head_model.landmarks_68[[8, 19, 30]], 1].tolist()
+        brow, nose_tip = head_model.mean[head_model.landmarks_68[[19, 30]], 1].tolist()
         return cls(
             scalp=regions["scalp"],
             face=regions["face"],
@@ -62,8 +61,6 @@ class Chart(Structure):
             across=0.5 + 0.48 * middle * smoothstep(y, nose_tip + 0.02, nose_tip),
             # The material is unlit, so an ear in flat colour would vanish against the head.
             shade=0.75 * (1 - regions["open_to_light"]) * smoothstep(x.abs(), 0.055, 0.065),
-            # A streaked cheek or throat is worse than a plain one; a streaked lip is not.
-            wariness=0.08 * (1 - middle) + 0.15 * smoothstep(y, chin + 0.005, chin - 0.015) * (1 - regions["face"]),
             temples=regions["scalp"] * smoothstep(y, brow + 0.07, brow + 0.015),
         )
 
@@ -146,7 +143,7 @@ def complete_skin(
     quality = maps.resize(visibility, coarse)
     # The rim of what was seen is the least sure, so the hand-over is spread inside it.
     soft = maps.blur(maps.erode(torch.maximum(quality, chart.sharp), 3, 3), 1.5)
-    soft -= chart.wariness
+    soft -= 0.08 * (1 - chart.middle)  # a streaked cheek is worse than a plain one; a streaked lip is not
     known = smoothstep(torch.minimum(quality, soft), *KEPT) * smoothstep(cover, 0.5, 1)
 
     if relight_rim:
