@@ -118,7 +118,7 @@ class Job:
         """Do the work on every core. A photo that fails has its error in its outcome, and stops no other."""
         processes, stopped = self.processes or self._worthwhile_processes(), threading.Event()
         self._settings  # noqa: B018 (builds the pipeline once, before any thread asks for it)
-        heavy = self.reconstructor.pipeline.completer.heavy  # else a result does not depend on the size of its job
+        heavy = self.reconstructor.pipeline.completer.heavy
         runs = shared_out(self._share, self.reconstructor.pipeline.batcher.size)
         if processes > 1:
             work = in_processes(self.in_turn, runs, processes, heavy)

@@ -106,7 +106,9 @@ class Reconstructor:
             made = (pair for batch in batches for pair in sorted(self.each(batch, False, seed), key=itemgetter(0)))
             return [or_raise(head) for _, head in made]
 
-        return [head for part in on_each_core(work, shared_out(sources, batcher.size)) for head in part]
+        runs = shared_out(sources, batcher.size)
+        parts = map(work, runs) if self.pipeline.completer.heavy else on_each_core(work, runs, spare_cores=False)
+        return [head for part in parts for head in part]
 
     def heads(
         self, photo: PhotoSource, *, all_faces: bool = True, mask: PhotoSource | None = None, seed: int = 0

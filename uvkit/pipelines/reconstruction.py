@@ -53,7 +53,7 @@ class ReconstructionPipeline:
         self.texture_size, self.min_face_px, self.min_confidence = texture_size, min_face_px, min_confidence
         self.engines = engines or Engines(None, head_model.layout.id)
         self.finisher = Finisher(head_model, renderer, texture_size, delight)
-        self.batcher = Batcher(torch.device(device), batch_size, texture_size)
+        self.batcher = Batcher(torch.device(device), batch_size, texture_size, completer.heavy)
 
     @classmethod
     def from_config(cls, config: Mapping[str, Any], device: torch.device) -> "ReconstructionPipeline":
