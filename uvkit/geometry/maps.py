@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from uvkit.geometry import sampling
+from uvkit.geometry import crops, sampling
 from uvkit.geometry.device import as_arrays, as_maps, joined, on_cpu
 
 _CHAMFER = {(0, 1): 0.955, (1, 0): 0.955, (1, 1): 1.3693, (1, -1): 1.3693}  # OpenCV's length of each step
@@ -170,7 +170,7 @@ def sample(maps: Tensor, points: Tensor, mode: str = "bilinear") -> Tensor:
 
 def source_points(affines: np.ndarray, size: int, device: torch.device) -> Tensor:
     """For each texel of `size`², the point (B, size, size, 2) that `affines` (B, 2, 3) take to it."""
-    back = np.array([cv2.invertAffineTransform(affine) for affine in affines], np.float32)
+    back = np.array([crops.invert(affine) for affine in affines], np.float32)
     by_x, by_y, origin = torch.from_numpy(back).to(device)[:, None, None].unbind(4)
     steps = torch.arange(size, device=device)[:, None]
     return origin + by_y * steps[:, None] + by_x * steps

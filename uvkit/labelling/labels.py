@@ -70,7 +70,7 @@ class Labeller:
             if (crop := read_record(path))["mesh_presence"] < 0.9:
                 continue
             targets, sparse = self.mesh_map.targets([crop]), sparse_targets(self.solver, [crop], 1)
-            fit = self.solver.refine(self.solver.start(targets), targets, 6).as_fit(self.head, torch.ones(1))
+            fit = self.solver.refine(self.solver.start(targets), targets, 6).as_fit(self.head)
             disagreement = (fit.landmarks_68[:, OPENSEEFACE_IBUG] - sparse.points)[:, 27:].norm(dim=2) / millimetre_px(
                 [crop]
             )

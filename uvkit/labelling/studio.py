@@ -75,7 +75,7 @@ class Sitter:
             self.state = self.solver.refine(self.state, targets, 1, one_person=True, expected_expression=expected)
 
     def views(self) -> list[View]:
-        fits = self.state.as_fit(self.head, torch.ones(len(self.crops)))
+        fits = self.state.as_fit(self.head)
         return [
             view_of(self.renderer, fit.vertices[0].numpy(), self.head.layout.triangles, fit.camera, crop["hair"].shape)
             for fit, crop in zip(fits, self.crops, strict=True)

@@ -97,7 +97,7 @@ class FaceMeshMap:
         result, unit = cls(ids, sigma), millimetre_px(crops)[..., None]
         for looseness in (2.0, 6.0):
             targets = result.targets(crops) + sparse_targets(solver, crops, looseness)
-            fit = solver.refine(solver.start(targets), targets, 8).as_fit(head, torch.ones(len(crops)))
+            fit = solver.refine(solver.start(targets), targets, 8).as_fit(head)
             vertices = project(fit.vertices[:, candidates], fit.camera)[..., :2] / unit
             points = stacked(crops, "mesh_points") / unit
             cost = sum(
