@@ -77,22 +77,23 @@ def measure(reconstructor: Reconstructor, name: str, data: bytes, repeats: int) 
     batch = next(batcher.gather(repeat(photo), lambda each: each))
     head, *_ = [or_raise(head) for _, head in reconstructor.each(batch, False, 0)]
     count = min(len(batch), batcher.size)  # which now fits in memory
-    for _ in range(repeats):
-        with meter("decode", 1):
-            photo = decode_photo(data, name)
-        photos = [replace(photo, device=batcher.device) for _ in range(count)]
-        with meter("detect and mark", count):
-            landmarks = Landmarks.cat([or_raise(faces)[0] for faces in pipeline.faces_of(photos, False)])
-            landmarks = landmarks.to(batcher.device)
-        with meter("fit", count):
-            fit = pipeline.fitter.each(photos, landmarks).to(batcher.device)
-        with meter("unwrap", count):
-            partial = pipeline.unwrap.each(photos, fit, landmarks.masks, pipeline.texture_size)
-        with meter("complete", count):
-            pipeline.complete(photos, partial, fit, 0, [1] * count)
-        with tempfile.TemporaryDirectory() as scratch, meter("preview and write", 1):
-            head.save_folder(scratch)
-        del photos, landmarks, fit, partial
+    with batcher.threads():
+        for _ in range(repeats):
+            with meter("decode", 1):
+                photo = decode_photo(data, name)
+            photos = [replace(photo, device=batcher.device) for _ in range(count)]
+            with meter("detect and mark", count):
+                landmarks = Landmarks.cat([or_raise(faces)[0] for faces in pipeline.faces_of(photos, False)])
+                landmarks = landmarks.to(batcher.device)
+            with meter("fit", count):
+                fit = pipeline.fitter.each(photos, landmarks).to(batcher.device)
+            with meter("unwrap", count):
+                partial = pipeline.unwrap.each(photos, fit, landmarks.masks, pipeline.texture_size)
+            with meter("complete", count):
+                pipeline.complete(photos, partial, fit, 0, [1] * count)
+            with tempfile.TemporaryDirectory() as scratch, meter("preview and write", 1):
+                head.save_folder(scratch)
+            del photos, landmarks, fit, partial
     costs = {k: Cost(1e3 * statistics.median(v), meter.peaks[k] / 1e6) for k, v in meter.seconds.items()}
     return costs | {"all": Cost(sum(c.milliseconds for c in costs.values()), max(c.megabytes for c in costs.values()))}
 
